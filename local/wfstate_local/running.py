@@ -17,7 +17,7 @@ from wfstate.rules.keys import scope_id
 from wfstate.rules.limits import limits_from
 from wfstate.rules.problems import Problem, Unavailable
 from wfstate.store.port import StoreFull
-from wfstate_local import backups, folder_guard, server, wiring
+from wfstate_local import backups, first_token, folder_guard, server, wiring
 from wfstate_local.app import App
 from wfstate_local.data_folder import DataFolder
 from wfstate_local.durable import DISK_FULL, is_disk_full, write_privately
@@ -68,6 +68,7 @@ def _start(options: Options, held: ExitStack) -> tuple[uvicorn.Server, socket.so
     # Whatever can refuse a start comes before a restore, which changes the folder.
     folder, owner = options.folder, scope_id(options.owner, "--owner")
     limits = limits_from(os.environ)
+    chosen_token = first_token.read(os.environ, owner)
     held.enter_context(folder_guard.sole_use(folder))
     try:
         listener, url = server.listen(options.host, options.port)
@@ -88,6 +89,9 @@ def _start(options: Options, held: ExitStack) -> tuple[uvicorn.Server, socket.so
     _stop_on_signals(http)
     with _unless_disk_is_full(f"{folder.token} has no working token"):
         wiring.ensure_token(services, folder, owner)
+    with _unless_disk_is_full("the first token is not stored, and an earlier one still works"):
+        if chosen_token and (news := first_token.adopt(services, chosen_token)):
+            print(news, file=sys.stderr)
     with _unless_disk_is_full("the command line needs WFSTATE_URL and WFSTATE_TOKEN"):
         _save_url(folder, url)
     if options.table and (warning := wiring.history_warning(options.table, limits)):

@@ -5,11 +5,12 @@ import hmac
 import re
 from typing import NamedTuple
 
-from wfstate.auth.revocations import LEAVES_TRACE
+from wfstate.auth.revocations import LEAVES_TRACE, REVOKED
 from wfstate.engine.engine import Engine
-from wfstate.engine.layout import token_address
+from wfstate.engine.layout import owner_partition, token_address
+from wfstate.engine.unit import UnitOfWork
 from wfstate.rules.keys import is_scope_id
-from wfstate.store.port import Row
+from wfstate.store.port import Address, Row
 
 TOKEN_ID = re.compile(r"[0-9a-f]{16}")
 _TOKEN = re.compile(rf"wfs_(.+)_({TOKEN_ID.pattern})_([0-9a-f]{{64}})")
@@ -25,6 +26,39 @@ class Grant(NamedTuple):
     read_only: bool = False
 
 
+class Token(NamedTuple):
+    owner: str
+    id: str
+    secret: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Token | None":
+        parts = _TOKEN.fullmatch(text)
+        return cls(*parts.groups()) if parts and is_scope_id(parts[1]) else None
+
+    @property
+    def address(self) -> Address:
+        return token_address(self.owner, self.id)
+
+    def put(
+        self, unit: UnitOfWork, workflow_id: str | None, read_only: bool, label: str | None
+    ) -> None:
+        fields = {
+            "secretHash": _hash(self.secret),
+            "workflowId": workflow_id,
+            "readOnly": read_only,
+            "label": label,
+            "createdAt": unit.now,
+            LEAVES_TRACE: True,
+        }
+        unit.put(self.address, fields, None)
+
+    def grant_from(self, row: Row | None) -> Grant | None:
+        if row and hmac.compare_digest(row.fields["secretHash"], _hash(self.secret)):
+            return grant_in(row, self.owner, self.id)
+        return None
+
+
 def grant_in(row: Row, owner: str, token_id: str) -> Grant:
     return Grant(owner, token_id, row.fields.get("workflowId"), row.fields["readOnly"])
 
@@ -33,30 +67,31 @@ def issue(
     engine: Engine, owner: str, workflow_id: str | None, read_only: bool, label: str | None
 ) -> tuple[str, str]:
     """Returns the token and its id."""
-    token_id, secret = engine.services.random_hex(64), engine.services.random_hex(256)
-    fields = {
-        "secretHash": _hash(secret),
-        "workflowId": workflow_id,
-        "readOnly": read_only,
-        "label": label,
-        "createdAt": engine.now(),
-        LEAVES_TRACE: True,
-    }
-    address = token_address(owner, token_id)
-    engine.transact(lambda unit: unit.put(address, fields, None), known={address: None})
-    return f"wfs_{owner}_{token_id}_{secret}", token_id
+    token = Token(owner, engine.services.random_hex(64), engine.services.random_hex(256))
+    engine.transact(
+        lambda unit: token.put(unit, workflow_id, read_only, label), known={token.address: None}
+    )
+    return f"wfs_{owner}_{token.id}_{token.secret}", token.id
 
 
-def verify(engine: Engine, token: str) -> Grant | None:
-    parts = _TOKEN.fullmatch(token)
-    if not parts or not is_scope_id(parts[1]):
-        return None
-    owner, token_id, secret = parts.groups()
+def verify(engine: Engine, text: str) -> Grant | None:
+    token = Token.parse(text)
+    return token.grant_from(engine.store.get([token.address])[token.address]) if token else None
+
+
+def revoke(unit: UnitOfWork, owner: str, token_id: str) -> bool:
+    """Returns whether there was such a token."""
     address = token_address(owner, token_id)
-    row = engine.store.get([address])[address]
-    if row and hmac.compare_digest(row.fields["secretHash"], _hash(secret)):
-        return grant_in(row, owner, token_id)
-    return None
+    if not (TOKEN_ID.fullmatch(token_id) and unit.read(address)):
+        return False
+    unit.delete(address)
+    # A restore looks for this, so that it does not bring the token back.
+    unit.put_part(trace_address(owner, token_id), {"revokedAt": unit.now}, None)
+    return True
+
+
+def trace_address(owner: str, token_id: str) -> Address:
+    return Address(owner_partition(owner), REVOKED + token_id)
 
 
 def _hash(secret: str) -> str:

@@ -4,9 +4,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from wfstate.auth import credentials
-from wfstate.auth.revocations import REVOKED
-from wfstate.engine.layout import TOKENS, owner_partition, token_address
-from wfstate.engine.unit import UnitOfWork
+from wfstate.engine.layout import TOKENS, owner_partition
 from wfstate.rules.problems import InvalidRequest, NotFound
 from wfstate.runner import permissions
 from wfstate.runner.call import Call
@@ -110,18 +108,10 @@ class TokenRevokeResponse(TypedDict):
 )
 def revoke(call: Call, request: TokenRevokeRequest) -> TokenRevokeResponse:
     """Revoke a token. It stops working within 60 seconds."""
-    address = token_address(call.grant.owner, request.token_id)
-
-    def decide(unit: UnitOfWork) -> None:
-        if not (credentials.TOKEN_ID.fullmatch(request.token_id) and unit.read(address)):
-            # The id is not echoed: it may be a whole token, pasted by mistake.
-            raise NotFound("There is no token with this tokenId. tokens/list shows the ids.")
-        unit.delete(address)
-        # A restore looks for this, so that it does not bring the token back.
-        trace = address._replace(name=REVOKED + request.token_id)
-        unit.put_part(trace, {"revokedAt": unit.now}, None)
-
-    call.engine.transact(decide)
+    owner = call.grant.owner
+    if not call.engine.transact(lambda unit: credentials.revoke(unit, owner, request.token_id)):
+        # The id is not echoed: it may be a whole token, pasted by mistake.
+        raise NotFound("There is no token with this tokenId. tokens/list shows the ids.")
     return TokenRevokeResponse(revoked=True)
 
 
