@@ -15,7 +15,6 @@ def test_a_full_space_is_marked_and_can_be_sorted_and_thinned(console, run):
     run(COMMIT, steps=steps)
     console.open()
     console.follow("Storage full")
-    console.field("Select k1").check()
     console.field("Search keys and values").fill("old")
     console.field("Order").select_option("Largest first")
     expect(console.rows.locator("th")).to_have_text(["old-b", "old-c", "old-a"])
@@ -35,6 +34,25 @@ def test_a_full_space_is_marked_and_can_be_sorted_and_thinned(console, run):
     expect(console.page.locator("[aria-label=Spaces] [aria-current]")).to_have_text("Storage")
     console.save("Undo", says="Undone")
     assert keys() == set(values)
+
+
+def test_ticks_outlast_the_search_and_the_question_names_every_ticked_key(console, run):
+    for key in ("a-1", "a-2", "b-1", "b-2", "c-1"):
+        run("state/set", key=key, value=0)
+    search = console.field("Search keys and values")
+    console.open()
+    console.field("Select a-1").check()
+    search.fill("b-")
+    console.field("Select all").check()
+    search.fill("c-")
+    console.field("Select all").check()
+    console.field("Select all").uncheck()
+    expect(console.page.get_by_text("The search hides 3.")).to_be_visible()
+    console.press("Delete 3 keys")
+    expect(console.dialog).to_contain_text("a-1, b-1, b-2")
+    console.save("Delete", says="Deleted 3 keys.")
+    search.fill("")
+    expect(console.rows.locator("th")).to_have_text(["a-2", "c-1"])
 
 
 @pytest.mark.parametrize("space", ["state", "storage"])

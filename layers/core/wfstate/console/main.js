@@ -10,6 +10,7 @@ import {
   workflowLink,
   WORKFLOWS_LINK,
 } from "./base/routes.js";
+import { TabMemory, tabStorage } from "./base/tab-memory.js";
 import { ignoreStrayTaps } from "./base/taps.js";
 import { Visit } from "./base/visit.js";
 import { button, link, name } from "./base/widgets.js";
@@ -23,18 +24,10 @@ const SAVED_TOKEN = "wfstate.token";
 const [main, sections, account] = ["main", "#sections", "#account"].map((selector) =>
   document.querySelector(selector),
 );
+let memory = new TabMemory();
 let session = null;
 let visit = null;
 let askingToLeave = false;
-
-/** Survives a reload and goes with the tab. A browser that blocks site data has none. */
-function tabStorage() {
-  try {
-    return sessionStorage;
-  } catch {
-    return null;
-  }
-}
 
 async function signIn(token) {
   // A late refusal of an earlier token must not end the session of the next.
@@ -42,7 +35,8 @@ async function signIn(token) {
   const api = new Api({ token, onBadToken });
   const grant = await api.read("tokens/current");
   tabStorage()?.setItem(SAVED_TOKEN, token);
-  session = { ...grant, api, signOut, managesTokens: grant.allWorkflows && !grant.readOnly };
+  const managesTokens = grant.allWorkflows && !grant.readOnly;
+  session = { ...grant, api, memory, signOut, managesTokens };
   fill(
     account,
     name(grant.owner),
@@ -64,7 +58,8 @@ async function resume() {
 
 function signOut(reason) {
   const draft = visit?.atStake()?.draft;
-  tabStorage()?.removeItem(SAVED_TOKEN);
+  memory.erase();
+  memory = new TabMemory();
   visit?.end();
   session = visit = null;
   sections.hidden = true;

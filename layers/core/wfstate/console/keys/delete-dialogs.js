@@ -14,6 +14,12 @@ const DELETE = {
   any: "Delete whatever it holds by then, since runs keep writing it",
 };
 
+function wayBack({ isVersioned, limits }) {
+  if (!isVersioned) return "This browser tab keeps a copy to restore, below the list of keys.";
+  if (limits.historyDays) return "To restore a key later, open Deleted keys, below the list.";
+  return "This service keeps no history, so the Undo that follows is the only way back.";
+}
+
 export function deleteKey(visit, space, entry) {
   const { key } = entry;
   let shown = entry;
@@ -45,7 +51,11 @@ export function deleteKey(visit, space, entry) {
 
   const dialog = openDialog(visit, {
     title: ["Delete ", name(key), "?"],
-    body: [h("p", {}, "Runs of ", name(visit.workflow), " will find it missing."), area.element],
+    body: [
+      h("p", {}, "Runs of ", name(visit.workflow), " will find it missing."),
+      area.element,
+      h("p", { class: "hint" }, wayBack(space)),
+    ],
     action: "Delete",
     submit,
     danger: true,
@@ -80,6 +90,7 @@ export async function deleteKeys(visit, space, entries) {
       h("p", {}, "Runs of ", name(visit.workflow), " will find these missing:"),
       h("p", {}, names(entries.map((entry) => entry.key))),
       h("p", { class: "hint" }, "A key that has changed since the list was read is kept."),
+      h("p", { class: "hint" }, wayBack(space)),
       progress,
     ],
     action: "Delete",

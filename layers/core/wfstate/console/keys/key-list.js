@@ -46,16 +46,17 @@ export function keyList(visit, space, { buttonsFor, deleteSome }) {
   const columns = readOnly ? COLUMNS : { tick: "Select", ...COLUMNS };
   let entries = null;
   let found = [];
-  // Only ever keys that are in view, so that none is deleted unseen.
+  // Ticks outlast a search. The question before a delete names every key, in view or not.
   let ticked = new Set();
 
   const search = visit.remember("search", searchBox("Search keys and values", draw));
   const order = h("select", { "aria-label": "Order", oninput: draw }, options(Object.keys(ORDERS)));
   const all = tickBox("Select all", { onchange: tickAll });
-  const chosen = () => found.filter((entry) => ticked.has(entry.key));
+  const chosen = () => entries.filter((entry) => ticked.has(entry.key));
   const remove = button("", () => deleteSome(chosen()), { class: "danger" });
   const tally = h("span", { class: "muted", "aria-live": "polite" });
-  const bar = h("div", { class: "list-bar" }, !readOnly && [all, remove], tally);
+  const unseen = h("small", { "aria-live": "polite" });
+  const bar = h("div", { class: "list-bar" }, !readOnly && [all, remove, unseen], tally);
   const list = h("div");
 
   function draw() {
@@ -77,12 +78,19 @@ export function keyList(visit, space, { buttonsFor, deleteSome }) {
   }
 
   function tickAll() {
-    ticked = new Set(all.control.checked ? found.map((entry) => entry.key) : []);
+    for (const { key } of found) setTick(key, all.control.checked);
     draw();
   }
 
+  function setTick(key, isTicked) {
+    if (isTicked) ticked.add(key);
+    else ticked.delete(key);
+  }
+
   function countTicks() {
-    all.control.checked = ticked.size > 0 && ticked.size === found.length;
+    const inView = found.filter((entry) => ticked.has(entry.key)).length;
+    all.control.checked = inView > 0 && inView === found.length;
+    fill(unseen, inView < ticked.size && `The search hides ${figure(ticked.size - inView)}.`);
     if (!ticked.size && document.activeElement === remove) all.control.focus();
     remove.hidden = !ticked.size;
     fill(remove, `Delete ${counted(ticked.size, "key")}`);
@@ -91,8 +99,7 @@ export function keyList(visit, space, { buttonsFor, deleteSome }) {
   function keyRow(entry) {
     const { key, sizeBytes } = entry;
     const onchange = ({ target }) => {
-      if (target.checked) ticked.add(key);
-      else ticked.delete(key);
+      setTick(key, target.checked);
       countTicks();
     };
     const tick = { type: "checkbox", "aria-label": `Select ${key}`, checked: ticked.has(key) };

@@ -1,6 +1,7 @@
 // Reading and changing one space's keys, without writing over what the user has not seen.
 
 import { now } from "../base/clock.js";
+import { KeptValues } from "./kept-values.js";
 import { isList, merged } from "./lists.js";
 
 /** In place of the entry that a write expects: the user has agreed to replace any. */
@@ -26,22 +27,23 @@ export class Expired extends Error {
 export class KeySpace {
   limits = null;
   #labels = new Map();
-  #session;
+  #visit;
 
-  constructor(session, name) {
+  constructor(visit, name) {
     this.name = name;
     this.isVersioned = name === "state";
-    this.#session = session;
+    this.kept = this.isVersioned ? null : new KeptValues(visit);
+    this.#visit = visit;
   }
 
   async list(api, signal) {
     const entries = [];
-    const labelled = this.#readLabels(signal);
+    const besides = Promise.all([this.#readLabels(signal), this.#followWorkflowDelete(signal)]);
     for await (const page of api.pages("workflow/inspect", { space: this.name })) {
       entries.push(...page.entries);
       this.limits = page.limits;
     }
-    await labelled;
+    await besides;
     signal.throwIfAborted();
     return entries;
   }
@@ -83,14 +85,21 @@ export class KeySpace {
     intent ??= [key, expected === ANYTHING || expected, draft];
     // Read in the same commit, so that Undo has exactly what was replaced.
     const steps = [{ operation: `${this.name}/get`, key }, ...this.#steps(key, expected, draft)];
+    const fate = draft ? "replaced" : "deleted";
+    // Kept before it is sent, since the reply may never come.
+    const isNewlyKept = expected?.value && this.kept && !this.kept.has(expected);
+    if (isNewlyKept) this.kept.keep(expected, fate);
     try {
       const options = { resendable: true, intent };
       const { results, replayed } = await attempt.write("workflow/commit", { steps }, options);
       const [read, written] = [results[0], results.at(-1)];
       const before = read.exists || read.found ? { ...read, key } : null;
       const after = draft && { ...written, key, value: draft.value };
+      if (before) this.kept?.keep(before, fate);
+      if (after) this.kept?.discard(after);
       return { key, before, after, replayed };
     } catch (error) {
+      if (isNewlyKept && !attempt.isInDoubt) this.kept.discard(expected);
       if (!isConflict(error, steps)) throw error;
       const current = await this.lookUp(attempt.api, key).catch(() => {
         throw new Error("Another write got there first, and could not be read. Try again.");
@@ -135,10 +144,19 @@ export class KeySpace {
 
   /** Labels are a courtesy: without them, writers show as token ids. */
   async #readLabels(signal) {
-    if (!this.#session.managesTokens) return;
-    const api = this.#session.api.until(signal);
-    const tokens = await api.readAll("tokens/list", "tokens").catch(() => []);
-    for (const token of tokens) this.#labels.set(token.tokenId, token.label);
+    const { managesTokens, api } = this.#visit.session;
+    if (!managesTokens) return;
+    const listing = api.until(signal).readAll("tokens/list", "tokens");
+    for (const token of await listing.catch(() => [])) this.#labels.set(token.tokenId, token.label);
+  }
+
+  /** Deleting a workflow erases its values, so the copies go too. Only an owner token can tell. */
+  async #followWorkflowDelete(signal) {
+    const { session, workflow } = this.#visit;
+    if (!session.allWorkflows || !this.kept?.all.length) return;
+    const listing = session.api.until(signal).readAll("workflows/list", "workflows");
+    const listed = await listing.catch(() => null);
+    if (listed && !listed.includes(workflow)) this.kept.discardAll();
   }
 }
 

@@ -1,10 +1,11 @@
 // A space's tab: its keys, and what can be done to them.
 
-import { openDialog } from "../base/dialog.js";
+import { confirm, openDialog } from "../base/dialog.js";
 import { fill, h } from "../base/dom.js";
+import { valueBlock } from "../base/values.js";
 import { button, name, rowButton } from "../base/widgets.js";
 import { deleteKey, deleteKeys } from "./delete-dialogs.js";
-import { deletedKeys } from "./deleted-keys.js";
+import { deletedKeys, keptValues } from "./deleted-keys.js";
 import { addKey, editKey, restoreKey } from "./edit-dialog.js";
 import { gaugesFor } from "./gauges.js";
 import { showHistory } from "./history-dialog.js";
@@ -17,7 +18,7 @@ import { offerUndo } from "./undo.js";
 
 /** `report(api, usage)` tells the workflow's page how full this space is. */
 export function keysTab(visit, spaceName, report) {
-  const space = new KeySpace(visit.session, spaceName);
+  const space = new KeySpace(visit, spaceName);
   const { readOnly } = visit.session;
   let opening = new AbortController();
 
@@ -35,7 +36,7 @@ export function keysTab(visit, spaceName, report) {
     add.disabled = false;
     fill(gauges, gaugesFor(entries, space.limits));
     list.show(entries);
-    return [list.parts, deleted && deleted.element];
+    return [list.parts, deleted ? deleted.element : keptValues(space, entries, buttonsForKept)];
   });
 
   function reload() {
@@ -94,6 +95,14 @@ export function keysTab(visit, spaceName, report) {
     ];
   }
 
+  function buttonsForKept(past) {
+    const subject = `${past.fate} ${past.key}`;
+    return [
+      rowButton("Restore", subject, () => restore(past)),
+      rowButton("Discard", subject, () => change(discard, past)),
+    ];
+  }
+
   const toolbar = [list.controls, button("Refresh", reload), !readOnly && add];
   return [gauges, h("div", { class: "toolbar" }, toolbar), region.element];
 }
@@ -101,6 +110,18 @@ export function keysTab(visit, spaceName, report) {
 const edit = (visit, space, entry) => (isList(entry) ? editList : editKey)(visit, space, entry);
 
 const gone = (_visit, _space, key) => ({ message: [name(key), " has expired or been deleted."] });
+
+const discard = (visit, space, past) =>
+  confirm(visit, {
+    title: ["Discard this value of ", name(past.key), "?"],
+    body: [h("p", {}, "There is no other copy to restore."), valueBlock(past.value, "Value")],
+    action: "Discard",
+    act() {
+      space.kept.discard(past);
+      // Undo holds the value too.
+      visit.notices.offer("Discarded.");
+    },
+  });
 
 function viewKey(visit, space, entry) {
   const body = valueAndFacts(space, entry, "Value");
