@@ -227,6 +227,16 @@ def test_a_forgotten_id_is_new_again_and_its_holder_has_lost_it(api):
     assert api.ok("once/mark", set="s", ids=["a", "kept"])["new"] == ["a"]
 
 
+def test_forget_counts_every_id_that_was_listed_even_a_free_one(api, clock):
+    claim(api, "me", ["lapsed", "released"], leaseSeconds=1)
+    api.ok("once/release", set="s", ids="released", token="me")
+    api.ok("once/mark", set="s", ids="expired", ttl=1)
+    clock.advance(SECOND)
+    assert api.ok("once/forget", set="s", all=True, dryRun=True)["forgotten"] == 2
+    assert api.ok("once/forget", set="s", all=True)["forgotten"] == 2
+    assert api.ok("once/forget", set="s", all=True)["forgotten"] == 0
+
+
 def test_forgetting_a_whole_set_goes_by_pages_and_spares_its_neighbours(busy_api):
     busy_api.ok("once/mark", set="s", ids=list(range(1000)))
     busy_api.ok("once/mark", set="s", ids="one more")

@@ -71,6 +71,8 @@ def test_inspect_shows_every_id_that_is_remembered(api, clock):
     for status in statuses:
         assert [entry["id"] for entry in inspect(api, "once", status=status)] == [status]
     assert [entry["id"] for entry in inspect(api, "once", status="open")] == statuses[1:]
+    started = ["lapsed", "claimed", "released"]
+    assert [entry["id"] for entry in inspect(api, "once", status="started")] == started
 
 
 def test_inspect_says_why_an_id_was_never_handled(api, clock):

@@ -50,7 +50,7 @@ class AsyncWorkflow:
         *,
         prefix: str | None = None,
         contains: str | None = None,
-        status: IdStatus | Literal["open"] | None = None,
+        status: IdStatus | Literal["open", "started"] | None = None,
         ids: Ids | None = None,
     ) -> AsyncIterator[IdEntry]:
         """The remembered ids of one set or of all, fetched a page at a time.

@@ -333,9 +333,8 @@ def _take(name, known, taken, step, when):
     return {"items": [item], "leaseExpiresAt": new.expires_at} | _lapsed(name, known, taken), new
 
 
-def _forget(_name, known, taken, _step, _when):
-    counts = taken or (known and (known.is_item or known.status == "failed" or not known.is_plain))
-    return {"forgotten": 1} if counts else {}, None
+def _forget(_name, known, _taken, _step, _when):
+    return {"forgotten": 1} if known and not _is_removed(known) else {}, None
 
 
 def _import(name, known, taken, step, when):

@@ -1349,8 +1349,8 @@ export interface WorkflowInspectRequest {
   deleted?: boolean;
   /** For once: only this set. */
   set?: string | number | bigint;
-  /** For once: only ids with this status. open is all but done. */
-  status?: "waiting" | "claimed" | "lapsed" | "released" | "failed" | "parked" | "done" | "open";
+  /** For once: only ids with this status. open is all but done, and started is claimed, lapsed or released. */
+  status?: "waiting" | "claimed" | "lapsed" | "released" | "failed" | "parked" | "done" | "open" | "started";
   /** For once: one id from each set, to learn which sets there are. */
   firstOfEachSet?: boolean;
   /** With set: only these, up to 1,000. */

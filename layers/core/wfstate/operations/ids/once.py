@@ -219,11 +219,10 @@ def forget(call: Call, request: ForgetRequest) -> Plan[ForgetResponse]:
     def move(stored: StoredId) -> bool:
         if request.is_conditional:
             request.check_expected(stored)
-        has_more = stored.record and (stored.is_item or not stored.record.is_plain)
-        counts = bool(has_more) or not stored.is_free or stored.status == "failed"
+        was_known = stored.record is not None
         # Also one that looks expired: only the write's condition shows that it was not renewed.
         stored.forget()
-        return counts
+        return was_known
 
     def reply(count: int, cursor: str | None) -> ForgetResponse:
         return ForgetResponse(forgotten=count, cursor=cursor)

@@ -22,6 +22,11 @@ from wfstate.runner.fields import Flag, Key, choice
 from wfstate.runner.models import refuse
 from wfstate.runner.request import WorkflowRequest
 
+_STATUS_GROUPS = {
+    "open": set(get_args(Status)) - {"done"},
+    "started": {"claimed", "lapsed", "released"},
+}
+
 
 class InspectRequest(PagedRequest, WorkflowRequest):
     space: Annotated[SpaceName | Literal["once"], choice("state", "storage", "once")]
@@ -29,8 +34,10 @@ class InspectRequest(PagedRequest, WorkflowRequest):
     contains: Key = Field("", description="Only those that contain this, in any letter case.")
     deleted: Flag = Field(False, description="For state: the deleted keys that have history.")
     set: Key | None = Field(None, description="For once: only this set.")
-    status: Annotated[str, choice(*get_args(Status), "open")] | None = Field(
-        None, description="For once: only ids with this status. open is all but done."
+    status: Annotated[str, choice(*get_args(Status), *_STATUS_GROUPS)] | None = Field(
+        None,
+        description="For once: only ids with this status. open is all but done, and started is "
+        "claimed, lapsed or released.",
     )
     first_of_each_set: Flag = Field(
         False, description="For once: one id from each set, to learn which sets there are."
@@ -83,7 +90,7 @@ class InspectRequest(PagedRequest, WorkflowRequest):
         )
 
     def matches_id(self, once_id: str, record: IdRecord, status: Status) -> bool:
-        is_wanted = status != "done" if self.status == "open" else self.status in (None, status)
+        is_wanted = self.status is None or status in _STATUS_GROUPS.get(self.status, [self.status])
         return is_wanted and (record.is_pending or not self.pending) and self.matches(once_id)
 
 
