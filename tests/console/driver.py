@@ -114,6 +114,11 @@ class Console:
         self.choose(choice)
         self.save("Overwrite")
 
+    def ask_to_clear(self):
+        """Waits for the dialog's count, which calls the same operation as its button."""
+        self.press("Clear set")
+        expect(self.dialog).to_contain_text("This will forget")
+
     def choose(self, choice):
         self.page.get_by_role("radio", name=choice).check()
 

@@ -23,6 +23,7 @@ def test_a_new_workflow_shows_a_curl_line_that_fills_it(console, service, workfl
     console.sign_in()
     console.field("Find a workflow").fill(f" {workflow}:new ")
     console.follow(f"Start a new workflow, {workflow}:new")
+    expect(console.page.get_by_text("This workflow holds nothing yet.")).to_be_visible()
     for tab, written in [("State", "cursor"), ("Storage", "last-price"), ("Once sets", "order")]:
         console.follow(tab)
         expect(console.page.get_by_role("heading", name=f"No {tab}")).to_be_visible()
@@ -32,7 +33,7 @@ def test_a_new_workflow_shows_a_curl_line_that_fills_it(console, service, workfl
         subprocess.run(["sh", "-c", command], env=environment, check=True, capture_output=True)
         console.press("Refresh")
         expect(console.rows).to_contain_text([written])
-    expect(console.page.get_by_text("no such workflow")).to_have_count(0)
+    expect(console.page.get_by_text("holds nothing")).to_have_count(0)
 
 
 def test_a_workflow_token_opens_its_workflow_and_never_in_place_of_another(console, run, workflow):

@@ -60,7 +60,7 @@ def test_a_hung_save_can_be_given_up_and_sent_again(console, run):
 def test_a_count_is_a_lower_bound_once_a_reply_is_lost(console, run):
     run("once/mark", set="orders", ids=["a", "b"])
     console.open("once")
-    console.press("Clear set")
+    console.ask_to_clear()
     console.lose_reply("once/forget")
     console.press("Clear set")
     console.expect_alert("may or may not have been made")

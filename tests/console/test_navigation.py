@@ -34,11 +34,11 @@ def test_enter_opens_the_one_match_and_back_brings_the_search_back(console, run,
 def test_a_workflow_or_set_that_was_never_written_says_so(console, run):
     main = console.page.get_by_role("main")
     console.open()
-    expect(main).to_contain_text("There is no such workflow.")
+    expect(main).to_contain_text("If you expected to find something, check its id")
     run("once/mark", set="orders", ids="o-1")
     console.visit(console.link_to(run.workflow, "once") + "&set=order")
     expect(main).to_contain_text("There is no set order")
-    expect(main).not_to_contain_text("no such workflow")
+    expect(main).not_to_contain_text("holds nothing")
     expect(console.button("Clear set")).to_be_disabled()
 
 
@@ -64,7 +64,7 @@ def test_back_and_reload_ask_before_a_draft_is_lost(console, run):
 def test_back_and_reload_ask_while_a_set_is_being_cleared(console, run):
     run("once/mark", set="orders", ids="o-1")
     console.open("once")
-    console.press("Clear set")
+    console.ask_to_clear()
     clearing = console.hold("once/forget", lambda: console.press("Clear set"))
     assert console.page.evaluate(HOLDS_UP_A_RELOAD)
     console.page.go_back()

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 ORDERS = [f"o-{number:04}" for number in range(120)]
@@ -10,6 +11,18 @@ ORDERS = [f"o-{number:04}" for number in range(120)]
 def fail(run, ids, **options):
     run("once/claim", set="s", ids=ids, token="holder-1", runId="run-7")
     run("once/fail", set="s", ids=ids, token="holder-1", **options)
+
+
+def park_items(run, ids, payload=None, set="s"):
+    for start in range(0, len(ids), 100):
+        some = ids[start : start + 100]
+        run("once/add", set=set, items=[{"id": each, "payload": payload} for each in some])
+        run("once/claim", set=set, ids=some, token="t")
+        run("once/fail", set=set, ids=some, token="t", maxFailures=1)
+
+
+def wait_for_the_end_of(lease):
+    time.sleep(max(0, lease["leaseExpiresAt"] / 1000 - time.time()))  # the service's own clock
 
 
 def test_every_status_is_shown_with_the_urgent_first_and_can_be_retried(console, run):
@@ -21,7 +34,7 @@ def test_every_status_is_shown_with_the_urgent_first_and_can_be_retried(console,
     run("once/release", set="s", ids="d-released", token="t")
     fail(run, ["f-failed", "f-failed-too"])
     fail(run, "g-parked", error="The bank said no", maxFailures=1)
-    time.sleep(max(0, lease["leaseExpiresAt"] / 1000 - time.time()))  # the service's own clock
+    wait_for_the_end_of(lease)
     console.open("once")
     order = ["parked", "failed", "failed", "lapsed", "released", "claimed", "waiting", "done"]
     expect(console.rows.locator(".badge")).to_have_text(order)
@@ -33,9 +46,12 @@ def test_every_status_is_shown_with_the_urgent_first_and_can_be_retried(console,
     expect(console.field("Payload")).to_contain_text(str(10**24 + 1))
     console.save("Retry", says="Retried 1 id.")
     expect(console.button("Retry f-failed")).to_be_focused()
-    console.press("Retry 2 failed or parked ids")
+    console.press("Retry all failed")
+    expect(console.dialog).to_contain_text("This will retry 2 ids.")
+    retrying = console.hold("once/retry", lambda: console.press("Retry"))
     run("once/forget", set="s", ids="f-failed-too")
-    console.save("Retry", says="Retried 1 id. The others had moved on.")
+    retrying.continue_()
+    console.expect_outcome("Retried 1 id. The others had moved on.")
     console.field("Status").select_option("released")
     expect(console.rows.locator("th")).to_contain_text(["d-released", "f-failed", "g-parked"])
     expect(console.rows).to_have_count(3)
@@ -45,7 +61,7 @@ def test_ids_can_be_browsed_searched_by_any_part_and_forgotten(console, run):
     run("once/mark", set="orders", ids=ORDERS)
     run("once/claim", set="payouts", ids=["p-011", "p-0112", "p-2"])
     console.open("once")
-    expect(console.rows).to_have_count(100)
+    expect(console.rows).to_have_count(20)
     console.page.get_by_text("Show more").last.click()
     expect(console.rows).to_have_count(120)
     console.field("Search ids").fill("011")
@@ -90,13 +106,14 @@ def test_clearing_a_set_asks_first_goes_through_every_page_and_spares_the_others
     run("once/mark", set="orders.eu", ids=["kept"])
     console.open("once")
     console.press("Clear set")
+    expect(console.dialog).to_contain_text("This will forget 3 ids.")
     console.page.keyboard.press("Enter")
     expect(console.page.locator("dialog")).to_have_count(0)
-    assert console.bodies_sent_to("once/forget") == []
+    assert len(run.statuses("orders")) == 3
 
+    console.ask_to_clear()
     console.page.route("**/once/forget", last_page)
     console.page.route("**/once/forget", short_first_page, times=1)
-    console.press("Clear set")
     console.save("Clear set", says="Cleared orders: 3 ids made new again.")
     expect(console.field("Set")).to_have_value("orders")
     assert [run.statuses("orders"), run.statuses("orders.eu")] == [{}, {"kept": "done"}]
@@ -130,7 +147,7 @@ def test_a_long_search_shows_its_progress_and_can_be_stopped_and_carried_on(cons
     expect(console.row("late")).to_be_visible()
 
 
-def test_ids_with_values_are_listed_and_forgetting_one_says_what_is_lost(console, run):
+def test_an_ids_value_and_result_are_shown_and_forgetting_it_says_what_is_lost(console, run):
     awkward = {"payload": 1, "status": "parked", "text": "x" * 2000}
     marks = [{"id": each, "value": None, "result": awkward} for each in ("a", "b", "c")]
     run("once/mark", set="s", ids=marks)
@@ -138,7 +155,134 @@ def test_ids_with_values_are_listed_and_forgetting_one_says_what_is_lost(console
     run("once/confirm", set="s", ids="c", token="stalled")
     console.open("once")
     expect(console.rows.locator(".badge")).to_have_text(["released", "claimed", "done"])
+    expect(console.rows.last.locator(".content")).to_contain_text(
+        ["Valuenull", 'Result{"payload":1']
+    )
+    console.press("View b")
+    expect(console.field("Value")).to_have_text("null")
+    for label in ("Pending value", "Result"):
+        expect(console.field(label)).to_contain_text("x" * 2000)
+    console.press("Close")
     console.press("Forget a")
     expect(console.page.get_by_role("dialog")).to_contain_text("Its value is lost. Its result is")
     console.save("Forget", says="Forgot a.")
     expect(console.rows).to_have_count(2)
+
+
+def test_a_delayed_item_says_how_long_it_has_to_wait(console, run):
+    run("once/add", set="s", items=[{"id": "reminder"}], delay=3 * 3600 + 50)
+    run("once/add", set="s", items=[{"id": "urgent"}])
+    console.open("once")
+    expect(console.rows.locator(".status")).to_have_text(["waitingdelay: 3h", "waiting"])
+    console.press("View reminder")
+    expect(console.dialog).to_contain_text("Delayed until")
+
+
+def test_retrying_all_reaches_the_ids_that_are_not_listed_and_no_others(console, run):
+    park_items(run, [f"p-{number:03}" for number in range(400)], payload="x" * 6000)
+    park_items(run, ["other"])
+    fail(run, "p-failed")
+    console.open("once")
+    console.field("Status").select_option("parked")
+    console.field("Search ids").fill("p-")
+    expect(console.rows.first).to_contain_text("p-000")
+    console.press("Retry all parked")
+    expect(console.dialog).to_contain_text("This will retry 400 ids.")
+    console.save("Retry", says="Retried 400 ids.")
+    for status, left in {"parked": ["other"], "failed": ["p-failed"]}.items():
+        listed = run("workflow/inspect", space="once", status=status)["entries"]
+        assert [entry["id"] for entry in listed] == left
+
+
+def test_no_backlog_hides_an_id_of_another_status(console, run):
+    for start in range(0, 12_000, 1000):
+        run("once/add", set="s", items=[{"id": f"a-{start + each}"} for each in range(1000)])
+    park_items(run, ["z-parked"])
+    fail(run, "z-failed")
+    run("once/claim", set="s", ids="z-claimed")
+    run("once/mark", set="s", ids="z-done")
+    console.open("once")
+    order = ["parked", "failed", "claimed", *["waiting"] * 20, "done"]
+    expect(console.rows.locator(".badge")).to_have_text(order)
+    expect(console.page.get_by_role("main")).to_contain_text("The first 20 ids. There are more.")
+
+
+def test_clearing_lapsed_claims_says_how_many_will_go_and_how_many_went(console, run):
+    wait_for_the_end_of(run("once/claim", set="s", ids=ORDERS[:30], leaseSeconds=1))
+    console.open("once")
+    console.press("Clear set")
+    expect(console.dialog).to_contain_text("This will forget 30 ids.")
+    console.save("Clear set", says="Cleared s: 30 ids made new again.")
+
+
+def test_a_count_that_stops_early_or_fails_is_not_given_as_exact(console, run):
+    run("once/mark", set="s", ids="a")
+    console.open("once")
+    endless = {"success": True, "forgotten": 1000, "cursor": "more"}
+    console.page.route("**/once/forget", lambda route: route.fulfill(json=endless))
+    console.press("Clear set")
+    expect(console.dialog).to_contain_text("This will forget at least 10,000 ids.")
+    console.press("Cancel")
+    down = {"status": 503, "json": {"code": "unavailable", "retryable": False}}
+    console.page.route("**/once/forget", lambda route: route.fulfill(**down))
+    console.press("Clear set")
+    expect(console.dialog).to_contain_text("The ids were not counted.")
+
+
+def test_a_search_says_which_set_it_covered_and_can_cover_them_all(console, run):
+    run("once/mark", set="alerts", ids="other")
+    park_items(run, ["order-7", "order-8"], set="orders")
+    park_items(run, ["order-7"], set="refunds")
+    console.visit(console.link_to(run.workflow, "once") + "&set=alerts")
+    console.sign_in()
+    console.field("Search ids").fill("order-7")
+    expect(console.page.get_by_text("This search covers the ids in alerts.")).to_be_visible()
+    expect(console.page.get_by_text("No id matches.").filter(visible=True)).to_have_count(1)
+    console.press("Search every set")
+    console.page.reload()
+    expect(console.rows.locator("th")).to_have_text(["order-7Setorders", "order-7Setrefunds"])
+    expect(console.page.get_by_text("No id matches.").filter(visible=True)).to_have_count(0)
+    expect(console.button("Clear set")).to_be_disabled()
+    console.press("Retry all parked")
+    console.save("Retry", says="Retried 2 ids.")
+    assert run.statuses("orders") == {"order-7": "released", "order-8": "parked"}
+
+
+@pytest.mark.parametrize(("verb", "way_out"), [("Forget", "Cancel"), ("View", "Close")])
+def test_a_row_is_brought_up_to_date_when_its_dialog_changes_nothing(console, run, verb, way_out):
+    run("once/claim", set="s", ids="tx-1", token="t")
+    console.open("once")
+    console.press(f"{verb} tx-1")
+    run("once/confirm", set="s", ids="tx-1", token="t")
+    if verb == "Forget":
+        console.press("Forget")
+        console.expect_alert("is now done")
+    console.press(way_out)
+    expect(console.rows.locator(".badge")).to_have_text(["done"])
+
+
+def test_forget_works_through_a_renewal_but_spares_another_runs_claim(console, run):
+    run("once/claim", set="s", ids=["renewed", "retaken"], token="t")
+    console.open("once")
+    console.press("Forget renewed")
+    run("once/claim", set="s", ids="renewed", token="t", renewOnly=True)
+    console.save("Forget", says="Forgot renewed.")
+    console.press("Forget retaken")
+    run("once/release", set="s", ids="retaken", token="t")
+    run("once/claim", set="s", ids="retaken", token="another")
+    console.press("Forget")
+    console.expect_alert("has changed since it was listed")
+    assert run.statuses("s") == {"retaken": "claimed"}
+
+
+def test_a_long_id_leaves_room_for_its_details_and_can_be_read_whole(console, run):
+    long = "https://example.com/" + "segment/" * 240 + "the-end"
+    fail(run, long, error="The bank said no")
+    console.page.set_viewport_size({"width": 360, "height": 640})
+    console.open("once")
+    expect(console.rows.locator("th")).to_have_text(f"{long[:60]}…{long[-40:]}")
+    for verb, way_out in [("View", "Close"), ("Retry", "Cancel"), ("Forget", "Cancel")]:
+        console.press(f"{verb} {long}")
+        expect(console.dialog.get_by_text("The bank said no")).to_be_in_viewport(ratio=1)
+        expect(console.field("Whole id").locator("code")).to_have_text(long)
+        console.press(way_out)

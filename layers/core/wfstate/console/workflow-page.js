@@ -4,7 +4,8 @@ import { fill, h } from "./base/dom.js";
 import { TABS, workflowLink, WORKFLOWS_LINK } from "./base/routes.js";
 import { heading, link, name, placeholder } from "./base/widgets.js";
 import { keysTab } from "./keys/keys-tab.js";
-import { onceTab, setsIn } from "./once/once-tab.js";
+import { setsIn } from "./once/id-reads.js";
+import { onceTab } from "./once/once-tab.js";
 
 const TITLES = { state: "State", storage: "Storage", once: "Once sets" };
 // A listing counts every key, whatever it matches, and the count is all that is wanted.
@@ -27,7 +28,7 @@ export function workflowPage(visit, route) {
       }),
     );
     const isEmpty = !own.used && !state && !storage && !(await setsIn(api)).length;
-    fill(banner, isEmpty && h("p", { class: "banner" }, await whyEmpty(visit)));
+    fill(banner, isEmpty && h("p", { class: "banner" }, nothingYet(visit.session)));
   }
 
   // The tab is of use without the survey, and waits for it only if it has nothing to show.
@@ -40,7 +41,7 @@ export function workflowPage(visit, route) {
     heading(name(visit.workflow)),
     banner,
     h("nav", { class: "tabs", "aria-label": "Spaces" }, tabs),
-    route.tab === "once" ? onceTab(visit, route.set, report) : keysTab(visit, route.tab, report),
+    route.tab === "once" ? onceTab(visit, route, report) : keysTab(visit, route.tab, report),
   ];
 }
 
@@ -57,16 +58,13 @@ async function usageOf(api, space) {
   return { used: liveKeys, limit: limits.keys };
 }
 
-async function whyEmpty({ session, workflow, signal }) {
-  if (!session.allWorkflows) {
-    return "This workflow holds nothing. It was never written to, or all it had is gone.";
-  }
-  const listed = await session.api.until(signal).readAll("workflows/list", "workflows");
-  if (listed.includes(workflow)) return "This workflow holds nothing now.";
-  return [
-    h("strong", {}, "There is no such workflow."),
-    " It was never written to, or it was deleted. Check the id against ",
+/** The same words must suit a workflow that is being started and an id that was mistyped. */
+const nothingYet = ({ allWorkflows }) => [
+  h("strong", {}, "This workflow holds nothing yet."),
+  " Whatever its runs write will show here.",
+  allWorkflows && [
+    " If you expected to find something, check its id against ",
     link("the list", WORKFLOWS_LINK),
-    ", or write to it to create it.",
-  ];
-}
+    ".",
+  ],
+];

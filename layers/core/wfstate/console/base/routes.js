@@ -8,12 +8,14 @@ export const WORKFLOW_ID_RULE =
 
 export const isWorkflowId = (text) => /^(?!\.+$)[\w.:-]{1,128}$/.test(text);
 
-export const workflowLink = (workflow, tab = TABS[0], set = undefined) =>
-  `#/${new URLSearchParams({ workflow, tab, ...(set && { set }) })}`;
+/** `set` and `status` choose among the ids of the tab `once`. */
+export const workflowLink = (workflow, tab = TABS[0], set = undefined, status = undefined) =>
+  `#/${new URLSearchParams({ workflow, tab, ...(set && { set }), ...(status && { status }) })}`;
 
 export function currentRoute() {
   const parts = new URLSearchParams(location.hash.slice(2));
   const tab = TABS.find((name) => name === parts.get("tab")) ?? TABS[0];
   const tokens = location.hash === TOKENS_LINK;
-  return { tokens, workflow: parts.get("workflow"), tab, set: parts.get("set") };
+  const [workflow, set, status] = ["workflow", "set", "status"].map((part) => parts.get(part));
+  return { tokens, workflow, tab, set, status };
 }

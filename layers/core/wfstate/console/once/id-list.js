@@ -5,7 +5,8 @@ import { fill, h } from "../base/dom.js";
 import { counted, figure } from "../base/format.js";
 import { preview } from "../base/values.js";
 import { button, name, placeholder, row, table } from "../base/widgets.js";
-import { hasPayload, idName, STATUSES, statusBadge, timer, tries } from "./id-details.js";
+import { contentsOf, idName, STATUSES, statusBadge, timer, tries } from "./id-details.js";
+import { readIds } from "./id-reads.js";
 
 const COLUMNS = {
   id: "Id",
@@ -15,17 +16,18 @@ const COLUMNS = {
   actions: "Actions",
 };
 const ROWS_AT_ONCE = 100;
-// Ids come in order of name, so the parked ones may be last. This many are read to find them.
-const OPEN_AT_ONCE = 10_000;
-const LONGEST_IN_ORDER = 256;
+// A long list must not push the lists under it out of reach.
+const ROWS_AMONG_OTHERS = 20;
 const URGENCY = Object.keys(STATUSES);
 
-/** `filter` is for workflow/inspect. The search ends with `signal`. */
-export function idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor }) {
-  const isMixed = filter.status === "open";
-  const readsAhead = isMixed ? OPEN_AT_ONCE : ROWS_AT_ONCE;
+/**
+ * `filter` is for workflow/inspect. The search ends with `signal`. A list that `isAmongOthers`
+ * starts short, and is hidden if it finds nothing.
+ */
+export function idList(visit, signal, { title, filter, isAmongOthers, buttonsFor, bulkButtonFor }) {
   let entries = [];
-  let [rowCount, pageCount] = [ROWS_AT_ONCE, 0];
+  let rowCount = isAmongOthers ? ROWS_AMONG_OTHERS : ROWS_AT_ONCE;
+  let pageCount = 0;
   let cursor;
   let scan = null;
   let problem = null;
@@ -36,7 +38,7 @@ export function idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor
   const proceed = button("", () => (scan ? scan.abort() : showMore()));
   const element = h(
     "section",
-    { class: "region ids", tabindex: -1, "aria-label": title },
+    { class: "region ids", tabindex: -1, "aria-label": title, hidden: isAmongOthers },
     h("div", { class: "list-bar" }, h("h2", {}, title), bulk),
     list,
     h("p", { class: "footnote" }, progress, tally, proceed),
@@ -45,18 +47,19 @@ export function idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor
   async function readOn() {
     [scan, problem] = [new AbortController(), null];
     const stopped = AbortSignal.any([signal, scan.signal]);
-    const [api, enough] = [visit.api.until(stopped), entries.length + readsAhead];
+    const api = visit.api.until(stopped);
     try {
-      while (cursor !== null && entries.length <= enough) {
+      while (cursor !== null && entries.length <= rowCount) {
         drawProgress();
-        const page = await api.read("workflow/inspect", { space: "once", ...filter, cursor });
+        const page = await readIds(api, filter, cursor);
         [cursor, pageCount] = [page.cursor, pageCount + 1];
-        entries.push(...page.entries);
-        if (isMixed) entries.sort((one, other) => rank(one) - rank(other));
+        entries.push(...page.entries.sort((one, other) => rank(one) - rank(other)));
         if (page.entries.length) drawRows();
+        if (isAmongOthers) element.hidden = cursor === null && !entries.length;
       }
     } catch (error) {
       if (!stopped.aborted) problem = error.message;
+      element.hidden = false;
     }
     scan = null;
     if (!entries.length) drawRows();
@@ -74,17 +77,19 @@ export function idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor
     const none = cursor === null && placeholder(filter.contains ? "No id matches." : "None.");
     const rows = entries.slice(0, rowCount).map(idRow);
     fill(list, rows.length ? table(title, COLUMNS, rows) : none);
-    fill(bulk, bulkButtonFor(entries));
+    fill(bulk, bulkButtonFor(filter, entries));
   }
 
   function drawProgress() {
     const [isWhole, isCut] = [cursor === null, entries.length > rowCount];
-    const found = `${isCut ? `${figure(rowCount)} of ` : ""}${counted(entries.length, "id")}`;
+    const found = counted(entries.length, "id");
     element.toggleAttribute("aria-busy", Boolean(scan));
     progress.hidden = !scan;
     if (scan) fill(tally, `Searching: ${counted(pageCount, "page")} read, ${found} so far.`);
     else if (problem) fill(tally, h("span", { class: "problem", role: "alert" }, problem));
-    else fill(tally, isWhole ? entries.length > 0 && found : `${found} so far. There may be more.`);
+    else if (isWhole) fill(tally, isCut && `${figure(rowCount)} of `, entries.length > 0 && found);
+    else if (isCut) fill(tally, `The first ${counted(rowCount, "id")}. There are more.`);
+    else fill(tally, `${found} so far. There may be more.`);
 
     const isOver = !scan && isWhole && !isCut;
     if (isOver && document.activeElement === proceed) element.focus({ preventScroll: true });
@@ -94,7 +99,8 @@ export function idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor
 
   /** With null, takes the row out. Changing only the one keeps the user's place in a long list. */
   function replace(entry, current) {
-    entries = entries.map((each) => (each === entry ? current : each)).filter(Boolean);
+    const isSame = ({ set, id }) => set === entry.set && id === entry.id;
+    entries = entries.map((each) => (isSame(each) ? current : each)).filter(Boolean);
     drawRows();
     drawProgress();
   }
@@ -103,7 +109,8 @@ export function idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor
     row(COLUMNS, {
       id: [
         idName(entry),
-        hasPayload(entry) && h("div", { class: "payload" }, preview(entry.payload)),
+        !filter.set && content("Set", name(entry.set)),
+        contentsOf(entry).map(([label, json]) => content(label, preview(json))),
       ],
       status: [statusBadge(entry), timer(entry) && h("small", {}, timer(entry))],
       trouble: [
@@ -122,18 +129,6 @@ export function idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor
   return element;
 }
 
-/** The id as it is now, or null. */
-export async function lookUpId(api, { set, id }) {
-  for await (const { entries } of api.pages("workflow/inspect", {
-    space: "once",
-    set,
-    prefix: id,
-  })) {
-    const found = entries.find((entry) => entry.id === id);
-    // A short id comes before all that start with it. Long ones are filed by a hash.
-    if (found || (entries.length && id.length <= LONGEST_IN_ORDER)) return found ?? null;
-  }
-  return null;
-}
+const content = (label, shown) => h("div", { class: "content" }, h("small", {}, label), shown);
 
 const rank = ({ status }) => URGENCY.indexOf(status);

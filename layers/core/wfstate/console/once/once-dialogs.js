@@ -1,19 +1,19 @@
 // Asking before ids are forgotten or retried, and doing it.
 
 import { conflictArea } from "../base/conflict.js";
-import { confirm, openDialog } from "../base/dialog.js";
-import { fill, h } from "../base/dom.js";
-import { counted } from "../base/format.js";
-import { name, names } from "../base/widgets.js";
+import { openDialog } from "../base/dialog.js";
+import { h } from "../base/dom.js";
+import { name } from "../base/widgets.js";
 import { idDetails, idName } from "./id-details.js";
-import { lookUpId } from "./id-list.js";
+import { lookUpId, readIds } from "./id-reads.js";
+import { changeInPages } from "./paged-change.js";
 
 // So many of the longest ids still fit in one request.
 const RETRIED_AT_ONCE = 50;
-const MOST_NAMED = 20;
+const RETRYING = "Runs can take a retried id at once, and its failures count from 0.";
 
 export const viewId = (visit, entry) =>
-  openDialog(visit, { title: name(entry.id), body: idDetails(entry), size: "wide" });
+  openDialog(visit, { title: idName(entry), body: idDetails(entry), size: "wide" }).closed;
 
 /** Gives a message once the id is gone. */
 export function forgetId(visit, entry) {
@@ -22,12 +22,12 @@ export function forgetId(visit, entry) {
   const area = conflictArea(consequence(entry), idDetails(entry));
 
   async function submit(attempt) {
-    const expected = { expectedStatus: shown.status, expectedUpdatedAt: shown.updatedAt };
+    const fields = { set, ids: [id], ...stillAs(shown) };
     try {
-      await attempt.write("once/forget", { set, ids: [id], ...expected }, { resendable: true });
+      await attempt.write("once/forget", fields, { resendable: true });
       dialog.close(["Forgot ", idName(entry), "."]);
     } catch (error) {
-      if (error.code !== "condition_failed") throw error;
+      if (!["condition_failed", "lease_lost"].includes(error.code)) throw error;
       const current = await lookUpId(attempt.api, entry);
       if (!current) return dialog.close([idName(entry), " is forgotten already."]);
       area.ask(dialog, {
@@ -46,6 +46,14 @@ export function forgetId(visit, entry) {
   return dialog.closed;
 }
 
+/** Each renewal moves a claim's `updatedAt`, so a claim is known by its holder instead. */
+const stillAs = ({ set, id, status, holder, updatedAt }) => ({
+  expectedStatus: status,
+  ...(status === "claimed"
+    ? { holding: { set, id, token: holder } }
+    : { expectedUpdatedAt: updatedAt }),
+});
+
 function consequence({ set, status, item, value, result, pendingValue }) {
   const again = status === "done" ? "handle it a second time" : "act on it";
   const lost = [
@@ -57,29 +65,51 @@ function consequence({ set, status, item, value, result, pendingValue }) {
 }
 
 /** Gives a message, or nothing if it was never started. */
-export async function retryIds(visit, entries) {
-  const [{ set }] = entries;
-  const waiting = entries.map((entry) => entry.id);
-  const { length } = waiting;
-  const listed = [names(waiting.slice(0, MOST_NAMED)), length > MOST_NAMED && " and more"];
-  const subject = length === 1 ? idDetails(entries[0]) : h("p", {}, listed);
-  const effect = "Runs can take a retried id at once, and its failures count from 0.";
-  const outcome = await inPages(visit, {
-    title: ["Retry ", length === 1 ? idName(entries[0]) : counted(length, "id"), "?"],
-    body: [h("p", {}, effect), subject],
+export async function retryId(visit, entry) {
+  const outcome = await changeInPages(visit, {
+    title: ["Retry ", idName(entry), "?"],
+    body: [h("p", {}, RETRYING), idDetails(entry)],
     action: "Retry",
     danger: false,
     size: "wide",
     async writePage(attempt) {
-      const ids = waiting.slice(0, RETRIED_AT_ONCE);
-      const { retried } = await attempt.write("once/retry", { set, ids });
-      waiting.splice(0, ids.length);
-      return { count: retried, isLast: !waiting.length };
+      const { retried } = await attempt.write("once/retry", { set: entry.set, ids: [entry.id] });
+      return { count: retried, isLast: true };
     },
   });
-  if (!outcome) return undefined;
-  const movedOn = outcome.isExact && outcome.count < length && " The others had moved on.";
-  return [outcome.isFinished ? "Retried " : "Stopped, having retried ", outcome.ids, ".", movedOn];
+  return outcome && retryMessage(outcome, 1);
+}
+
+/** Retries every id that matches, listed or not. Gives a message, or nothing on Cancel. */
+export async function retryAll(visit, filter) {
+  const { set, status, contains } = filter;
+  let [queue, sent, cursor] = [[], 0, undefined];
+  const outcome = await changeInPages(visit, {
+    title: [`Retry every ${status} id in `, set ? name(set) : "every set", "?"],
+    body: h("p", {}, contains && ["Only ids with ", name(contains), " are retried. "], RETRYING),
+    action: "Retry",
+    danger: false,
+    verb: "retry",
+    async countPage(api, after) {
+      const page = await readIds(api, filter, after);
+      return { count: page.entries.length, cursor: page.cursor };
+    },
+    async writePage(attempt) {
+      if (!queue.length) ({ entries: queue, cursor } = await readIds(attempt.api, filter, cursor));
+      if (!queue.length) return { count: 0, isLast: !cursor };
+      const some = queue.filter((entry) => entry.set === queue[0].set).slice(0, RETRIED_AT_ONCE);
+      const fields = { set: some[0].set, ids: some.map((entry) => entry.id) };
+      const { retried } = await attempt.write("once/retry", fields);
+      [queue, sent] = [queue.filter((entry) => !some.includes(entry)), sent + some.length];
+      return { count: retried, isLast: !cursor && !queue.length };
+    },
+  });
+  return outcome && retryMessage(outcome, sent);
+}
+
+function retryMessage({ count, ids, isFinished, isExact }, sent) {
+  const movedOn = isExact && count < sent && ` ${sent > 1 ? "The others" : "It"} had moved on.`;
+  return [isFinished ? "Retried " : "Stopped, having retried ", ids, ".", movedOn];
 }
 
 /** Gives a message, or nothing if it was never started. */
@@ -90,10 +120,15 @@ export async function clearSet(visit, set) {
     " Runs can then act on all of them again, and waiting items, values and results are lost.",
     " This cannot be undone.",
   ];
-  const outcome = await inPages(visit, {
+  const outcome = await changeInPages(visit, {
     title: ["Clear ", name(set), "?"],
     body: h("p", {}, warning),
     action: "Clear set",
+    verb: "forget",
+    async countPage(api, after) {
+      const page = await api.read("once/forget", { set, all: true, cursor: after, dryRun: true });
+      return { count: page.forgotten, cursor: page.cursor };
+    },
     async writePage(attempt) {
       const page = await attempt.write("once/forget", { set, all: true, cursor });
       cursor = page.cursor;
@@ -103,27 +138,4 @@ export async function clearSet(visit, set) {
   if (!outcome) return undefined;
   const verb = outcome.isFinished ? "Cleared " : "Stopped clearing ";
   return [verb, name(set), `: ${outcome.ids} made new again.`];
-}
-
-/** Ask, then call `writePage` until the last. A failure stops it, and the button carries on. */
-async function inPages(visit, { body, writePage, ...content }) {
-  const progress = h("p", { class: "muted", role: "status" });
-  let [count, isStarted, isFinished, hasUncounted] = [0, false, false, false];
-  const ids = () => `${hasUncounted ? "at least " : ""}${counted(count, "id")}`;
-
-  async function act(attempt, dialog) {
-    isStarted = true;
-    while (!isFinished && dialog.isOpen()) {
-      const page = await writePage(attempt).catch((failure) => {
-        // What an unanswered page did is never counted, since its resend finds that work done.
-        hasUncounted ||= attempt.isInDoubt;
-        throw failure;
-      });
-      [count, isFinished] = [count + page.count, page.isLast];
-      fill(progress, `So far: ${ids()}.`);
-    }
-  }
-
-  await confirm(visit, { ...content, body: [body, progress], act });
-  return isStarted && { count, ids: ids(), isFinished, isExact: isFinished && !hasUncounted };
 }

@@ -1,7 +1,6 @@
 // Browsing once sets, with what needs attention first.
 
 import { fill, h } from "../base/dom.js";
-import { counted } from "../base/format.js";
 import { workflowLink } from "../base/routes.js";
 import {
   button,
@@ -13,21 +12,26 @@ import {
   searchBox,
 } from "../base/widgets.js";
 import { canRetry, STATUSES } from "./id-details.js";
-import { idList, lookUpId } from "./id-list.js";
-import { clearSet, forgetId, retryIds, viewId } from "./once-dialogs.js";
+import { idList } from "./id-list.js";
+import { lookUpId, setsIn } from "./id-reads.js";
+import { clearSet, forgetId, retryAll, retryId, viewId } from "./once-dialogs.js";
 
 const TYPING_PAUSE_MS = 200;
-
-export async function setsIn(api) {
-  const fields = { space: "once", firstOfEachSet: true };
-  const firsts = await api.readAll("workflow/inspect", "entries", fields);
-  return [...new Set(firsts.map((first) => first.set))].sort();
-}
+// No set can have this name.
+const EVERY_SET = "*";
+// Each has a list of its own, so that no number of waiting ids can hide a parked one.
+const LISTS = {
+  parked: "Parked",
+  failed: "Failed",
+  started: "Claimed, lapsed or released",
+  waiting: "Waiting",
+  done: "Done",
+};
 
 /** `report(api, usage)` tells the workflow's page how many sets there are. */
-export function onceTab(visit, linkedSet, report) {
+export function onceTab(visit, route, report) {
   const { readOnly } = visit.session;
-  let chosen = linkedSet;
+  let chosen = route.set;
   let known = [];
   let typing;
   let searching = new AbortController();
@@ -39,6 +43,7 @@ export function onceTab(visit, linkedSet, report) {
   });
   const statuses = [options({ "": "Any status" }), options(Object.keys(STATUSES))];
   const status = h("select", { "aria-label": "Status", onchange: drawIds }, statuses);
+  if (Object.hasOwn(STATUSES, route.status)) status.value = route.status;
   const refresh = button("Refresh", () => sets.load());
   const clear = !readOnly && button("Clear set", () => change(clearSet, chosen));
   const toolbar = h(
@@ -46,11 +51,11 @@ export function onceTab(visit, linkedSet, report) {
     { class: "toolbar" },
     h("label", { class: "picker" }, "Set", picker),
     visit.remember("search", search),
-    visit.remember("status", status),
+    status,
     refresh,
     clear,
   );
-  const idsArea = h("div");
+  const idsArea = h("div", { class: "id-lists" });
   const sets = visit.region(async (api) => {
     known = await setsIn(api);
     await report(api, { used: known.length });
@@ -60,7 +65,12 @@ export function onceTab(visit, linkedSet, report) {
       return [h("div", { class: "toolbar" }, button("Refresh", sets.load)), empty];
     }
     // A set that has emptied stays chosen, so that Clear set never comes to mean another.
-    fill(picker, options(!chosen || known.includes(chosen) ? known : [chosen, ...known]));
+    const isGone = chosen && chosen !== EVERY_SET && !known.includes(chosen);
+    fill(
+      picker,
+      options(isGone ? [chosen, ...known] : known),
+      options({ [EVERY_SET]: "Every set" }),
+    );
     if (chosen) picker.value = chosen;
     drawIds();
     return [toolbar, idsArea];
@@ -70,41 +80,56 @@ export function onceTab(visit, linkedSet, report) {
   function drawIds() {
     if (visit.signal.aborted) return;
     clearTimeout(typing);
-    const set = (chosen = picker.value);
-    visit.relink(workflowLink(visit.workflow, "once", set));
+    chosen = picker.value;
+    visit.relink(workflowLink(visit.workflow, "once", chosen, status.value));
     searching.abort();
     searching = new AbortController();
     const signal = AbortSignal.any([visit.signal, searching.signal]);
-    const list = (title, wanted) => {
-      const filter = { set, contains: search.value.trim(), status: wanted };
-      return idList(visit, signal, { title, filter, buttonsFor, bulkButtonFor });
-    };
+    const [set, contains] = [chosen === EVERY_SET ? undefined : chosen, search.value.trim()];
     if (clear) clear.disabled = !known.includes(set);
-    if (!known.includes(set)) fill(idsArea, noSuchSet(set));
-    else if (status.value) fill(idsArea, list(`Status: ${status.value}`, status.value));
-    else fill(idsArea, list("Not done", "open"), list("Done", "done"));
+    if (set && !known.includes(set)) return fill(idsArea, noSuchSet(set));
+
+    const shown = status.value ? { [status.value]: `Status: ${status.value}` } : LISTS;
+    const common = { isAmongOthers: !status.value, buttonsFor, bulkButtonFor };
+    const lists = Object.entries(shown).map(([wanted, title]) =>
+      idList(visit, signal, { ...common, title, filter: { set, contains, status: wanted } }),
+    );
+    const none = placeholder(contains ? "No id matches." : "None.");
+    fill(idsArea, contains && scopeOfSearch(set), lists, none);
+  }
+
+  function scopeOfSearch(set) {
+    function widen() {
+      picker.value = EVERY_SET;
+      drawIds();
+      search.focus();
+    }
+
+    const which = status.value ? `the ${status.value} ids` : "the ids";
+    const covered = [`This search covers ${which} in `, set ? name(set) : "every set", "."];
+    const wider = set && known.length > 1 && button("Search every set", widen, { class: "quiet" });
+    return h("p", { class: "scope" }, h("span", {}, covered), wider);
   }
 
   function buttonsFor(entry, replaceRow) {
-    async function changeOne(dialog, subject) {
-      const message = await dialog(visit, subject);
-      if (!message) return;
-      visit.notices.say(message);
+    // The row is read again however the dialog ends, since even Cancel can follow a conflict.
+    async function open(dialog) {
+      const message = await dialog(visit, entry);
+      if (message) visit.notices.say(message);
       await lookUpId(visit.api, entry).then(replaceRow, sets.load);
     }
 
-    const { id } = entry;
+    const opener = (verb, dialog) => rowButton(verb, entry.id, () => open(dialog));
     return [
-      !readOnly && canRetry(entry) && rowButton("Retry", id, () => changeOne(retryIds, [entry])),
-      rowButton("View", id, () => viewId(visit, entry)),
-      !readOnly && rowButton("Forget", id, () => changeOne(forgetId, entry)),
+      !readOnly && canRetry(entry) && opener("Retry", retryId),
+      opener("View", viewId),
+      !readOnly && opener("Forget", forgetId),
     ];
   }
 
-  function bulkButtonFor(entries) {
-    const failed = entries.filter(canRetry);
-    const label = `Retry ${counted(failed.length, "failed or parked id")}`;
-    return !readOnly && failed.length > 1 && button(label, () => change(retryIds, failed));
+  function bulkButtonFor(filter, entries) {
+    const isOffered = !readOnly && canRetry(filter) && entries.length > 1;
+    return isOffered && button(`Retry all ${filter.status}`, () => change(retryAll, filter));
   }
 
   async function change(dialog, subject) {
