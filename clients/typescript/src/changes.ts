@@ -1,25 +1,16 @@
 /** `once.changes`: handling the rows of a source that were added, changed or removed. */
 
-import { isDeepStrictEqual } from "node:util";
-
 import { inBatches } from "./core/batches.js";
 import type { Caller } from "./core/caller.js";
 import type { Duration } from "./core/durations.js";
-import { ConditionFailed, IdsBusy, quoted, TooManyRemovals } from "./core/errors.js";
-import type { IdEntry } from "./core/generated/types.js";
+import { ConditionFailed, IdsBusy, quoted } from "./core/errors.js";
 import { checkValue, type Id, idText, type IdWith } from "./core/ids.js";
 import { asReadBack, isDocument, refusal } from "./core/json.js";
 import type { Json } from "./core/numbers.js";
+import { changeOf, compared } from "./core/readings.js";
 import type { Handler } from "./handling.js";
 import type { Lease } from "./lease.js";
 import { Wanted } from "./wanted.js";
-
-// With fewer ids than this, losing half of them is no sign that the source is down.
-const FEWEST_TO_DOUBT = 10;
-// Listing an id costs a small part of what claiming it does. A listing therefore pays for a reading
-// of some size, as long as the set is not many times larger.
-const FEWEST_WORTH_LISTING = 100;
-const MOST_LISTED_FOR_EACH = 10;
 
 /** Values by id: an object, a Map, or pairs. */
 export type Reading<Value> = Record<string, Value> | Iterable<readonly [Id, Value]>;
@@ -61,54 +52,21 @@ export class Changes<Value> {
   ) {}
 
   async handle(rows: unknown): Promise<void> {
-    const [reading, { removed }] = [checked(rows), this.options];
-    let others: Entry[] = [];
-    let doubt: TooManyRemovals | undefined;
-    if (removed) {
-      const { known, lacking } = await this.#dropUnchanged(reading);
-      if (removed !== "any" && known >= FEWEST_TO_DOUBT && 2 * lacking.length > known) {
-        doubt = this.#tooMany(lacking, known);
-      } else others = lacking.map((id) => ({ id, gone: true }));
-    } else {
-      others = await this.#unfinishedBeside(reading);
-      if (reading.size >= FEWEST_WORTH_LISTING) {
-        await this.#dropUnchanged(reading, MOST_LISTED_FOR_EACH * reading.size);
-      }
-    }
-    const entries = others.concat(Array.from(reading, ([id, value]) => ({ id, value })));
+    const [reading, { removed = false }] = [checked(rows), this.options];
+    const mend = 'run this once with removed: "any"';
+    const { unchanged, lacking, doubt } = await compared(
+      this.caller,
+      this.set,
+      reading,
+      removed,
+      mend,
+    );
+    for (const id of unchanged) reading.delete(id);
+    const entries = lacking.concat(Array.from(reading, ([id, value]) => ({ id, value })));
     for (const batch of entries.length > 0 ? inBatches(entries) : [])
       await this.#handleBatch(batch);
     this.#throwWhatIsLeft();
     if (doubt) throw doubt;
-  }
-
-  /** Spare the claims that could only answer `done`. The service decides about the rest. */
-  async #dropUnchanged(reading: Map<string, Json>, most = Infinity) {
-    const lacking: string[] = [];
-    let known = 0;
-    for await (const { id, status, value } of this.#listed({})) {
-      if (!reading.has(id)) lacking.push(id);
-      else if (status === "done" && isDeepStrictEqual(value, reading.get(id))) reading.delete(id);
-      if (++known >= most) break;
-    }
-    return { known, lacking };
-  }
-
-  /** A source that is read from a cursor never shows these again. */
-  async #unfinishedBeside(reading: Map<string, Json>): Promise<Entry[]> {
-    const found: Entry[] = [];
-    for await (const { id, pendingValue, pendingRemoval } of this.#listed({ pending: true })) {
-      if (reading.has(id)) continue;
-      found.push(pendingRemoval ? { id, gone: true } : { id, value: pendingValue });
-    }
-    return found;
-  }
-
-  async *#listed(filter: { pending?: true }): AsyncGenerator<IdEntry, void> {
-    const request = { space: "once", set: this.set, ...filter } as const;
-    for await (const page of this.caller.pages("workflow/inspect", request)) {
-      yield* page.entries as IdEntry[];
-    }
   }
 
   async #handleBatch(batch: Entry[]): Promise<void> {
@@ -116,7 +74,8 @@ export class Changes<Value> {
     const wanted = new Wanted<string>(this.newLease(), batch);
     const handleAll = async () => {
       for await (const [id] of wanted.inTurn(this.options.wait)) {
-        const change = changeOf(wanted, entries.get(id) ?? { id }) as Change<Value>;
+        const keep = (result: unknown) => void wanted.lease.keep(id, result);
+        const change = { ...changeOf(entries.get(id) ?? { id }, wanted), keep } as Change<Value>;
         await this.handler.handle(wanted.lease, id, change);
       }
       this.#parked = this.#parked.concat(wanted.parked);
@@ -138,16 +97,6 @@ export class Changes<Value> {
         "handled. Retry it, and run this again.",
       { ids: Object.fromEntries(this.#parked.map((id) => [id, "parked"])) },
     );
-  }
-
-  #tooMany(lacking: string[], known: number): TooManyRemovals {
-    const error = new TooManyRemovals(
-      `The reading lacks ${String(lacking.length)} of the ${String(known)} ids in ` +
-        `${quoted(this.set)}, so the source may be down, and no removal was handled. ` +
-        'If they are really gone, run this once with removed: "any".',
-    );
-    error.ids = lacking;
-    return error;
   }
 }
 
@@ -173,17 +122,4 @@ function checked(rows: unknown): Map<string, Json> {
     reading.set(idText(row[0], `${name}.id`), asReadBack(row[1], `${name}.value`));
   }
   return reading;
-}
-
-function changeOf(wanted: Wanted<string>, { id, value = null, gone }: Entry) {
-  const before = Object.hasOwn(wanted.previous, id) ? wanted.previous[id] : undefined;
-  return {
-    id,
-    kind: gone ? "removed" : before?.value === undefined ? "added" : "changed",
-    value,
-    previous: before?.value ?? null,
-    result: before?.result ?? null,
-    retried: Object.hasOwn(wanted.attempts, id),
-    keep: (result: unknown) => void wanted.lease.keep(id, result),
-  };
 }

@@ -3,13 +3,13 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 
 import type { Clock } from "./clock.js";
-import { checkCount } from "./core/batches.js";
 import type { Caller } from "./core/caller.js";
 import type { Connection } from "./core/connection.js";
 import { type Duration, secondsIn } from "./core/durations.js";
-import { ConditionFailed, LockBusy, quoted } from "./core/errors.js";
+import { LockBusy, quoted } from "./core/errors.js";
 import { type Guard, type Holding, LOCK_SET } from "./core/holding.js";
 import { type Id, idText } from "./core/ids.js";
+import { checkWorthWaiting, slotsOf } from "./core/slots.js";
 import { Lease } from "./lease.js";
 import { checkOptions, type Work } from "./requests.js";
 
@@ -47,8 +47,7 @@ export async function locked<Result>(
   checkOptions(options, ["slots", "leaseSeconds", "wait", "runId"]);
   const { wait = 0, slots = 1, ...terms } = options;
   const name = idText(given, "name");
-  checkCount("slots", slots);
-  const names = Array.from({ length: slots }, (_, at) => (at ? `${name}#${String(at + 1)}` : name));
+  const names = slotsOf(name, slots);
   const giveUpAt = clock.now() + secondsIn(wait, "wait") * 1000;
   for (;;) {
     const lease = new Lease(caller, clock, LOCK_SET, terms, true);
@@ -60,14 +59,7 @@ export async function locked<Result>(
         : { result: await under(caller, lease, String(slot), work) };
     });
     if ("result" in outcome) return outcome.result;
-    if (outcome.busy.length === 0) {
-      const status = outcome.done.length > 0 ? "done" : "parked";
-      throw new ConditionFailed(
-        `${quoted(name)} is ${status} in the set ${LOCK_SET}, so it can never be locked. ` +
-          "Forget it there first.",
-        { ids: { [name]: status } },
-      );
-    }
+    checkWorthWaiting(name, outcome);
     const leftMs = giveUpAt - clock.now();
     if (leftMs <= 0) {
       throw new LockBusy(`The lock ${quoted(name)} is held.`, { busyUntil: outcome.busyUntil });

@@ -10,6 +10,7 @@ import type { Duration } from "./core/durations.js";
 import type { OperationName, RequestOf } from "./core/generated/operations.js";
 import type { Id, IdWith } from "./core/ids.js";
 import type { Json } from "./core/numbers.js";
+import { lockOnSet } from "./core/readings.js";
 import { errorText } from "./failures.js";
 import { Handler } from "./handling.js";
 import { Lease, type LeaseTerms, only, type Terms } from "./lease.js";
@@ -92,7 +93,7 @@ export class Once {
       throw new TypeError('removed must be true, false or "any".');
     }
     const [terms, handler] = [only(options, "leaseSeconds", "runId"), new Handler(handle)];
-    await locked(this.#caller, this.#clock, `changes:${set}`, terms, async ({ caller }) => {
+    await locked(this.#caller, this.#clock, lockOnSet(set), terms, async ({ caller }) => {
       const newLease = () => new Lease(caller, this.#clock, set, { ...terms, retryAfter: 0 });
       await new Changes(caller, set, newLease, handler, options).handle(await read());
     });
