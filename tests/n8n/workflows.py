@@ -11,7 +11,12 @@ CONTINUE_SETTINGS = [TO_ERROR_OUTPUT, TO_REGULAR_OUTPUT, {"continueOnFail": True
 RETRYING = {"retryOnFail": True, "maxTries": 3, "waitBetweenTries": 10}
 
 _RESOURCES = {"once": "claim", "workflow": "commit"}
-_OTHER_RESOURCES = {"once/add": "item", "once/take": "item", "storage/host-file": "file"}
+_OTHER_RESOURCES = {
+    "once/add": "item",
+    "once/take": "item",
+    "storage/host-file": "file",
+    "workflow/throttle": "rate",
+}
 
 
 def stock(name, kind, version=1, /, **parameters):

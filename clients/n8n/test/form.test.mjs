@@ -22,6 +22,7 @@ test("a step sends every option that it shows, under a name that the service has
   const fields = {
     name: () => "name",
     id: () => "id",
+    get: () => true,
     value: () => 1,
     setting: () => 1,
     isFilledIn: () => true,
@@ -29,11 +30,12 @@ test("a step sends every option that it shows, under a name that the service has
     options: (...names) => Object.fromEntries(names.map((name) => [name, 1])),
   };
   for (const [operation, read] of Object.entries(REQUESTS)) {
-    const sent = Object.keys(read(fields));
+    const request = read(fields);
+    const sent = Object.keys(request);
     const isItsOptions = (each) =>
       each.name === "options" && each.displayOptions.show.does.includes(operation);
     for (const { name } of STEP_FIELDS.find(isItsOptions)?.options ?? []) {
-      assert.ok(sent.includes(name), `${operation} drops ${name}`);
+      assert.ok(name in request || name in request.ids[0], `${operation} drops ${name}`);
     }
     const { requestBody } = api.paths[`/v1/workflows/{workflowId}/${operation}`].post;
     const schema = requestBody.content["application/json"].schema.$ref.split("/").pop();

@@ -5,7 +5,7 @@ import { idText } from "../../core/ids.js";
 import { Execution } from "./execution.js";
 import type { Fields } from "./fields.js";
 import { Lineage, type Origins } from "./lineage.js";
-import type { Note } from "./notes.js";
+import type { ClaimNote, LockNote, Note } from "./notes.js";
 import type { Run } from "./run.js";
 
 export interface Match<N extends Note> {
@@ -20,7 +20,7 @@ const WORDS = {
   change: { source: "Check for Change", name: "key" },
 };
 
-export class Matcher<N extends Note> {
+export class Matcher<N extends ClaimNote | LockNote> {
   readonly execution: Execution;
   private readonly lineages = new Map<string | undefined, Lineage<N>>();
   private readonly indexes = new WeakMap<object, Map<string, Match<N>[]>>();

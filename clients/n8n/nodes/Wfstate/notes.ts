@@ -7,6 +7,8 @@
 
 import type { INode, INodeExecutionData, IPairedItemData } from "n8n-workflow";
 
+import type { Place } from "./execution.js";
+
 export interface ClaimNote {
   kind: "claim";
   workflowId: string;
@@ -30,12 +32,35 @@ export interface LockNote {
   value?: unknown;
 }
 
-export type Note = ClaimNote | LockNote;
+/** One slot of a lock that a Lock node took. */
+export type Slot = Pick<LockNote, "workflowId" | "id" | "token" | "leaseSeconds">;
+
+export interface SlotNote {
+  kind: "slot";
+  /** The lock's name. */
+  id: string;
+  /** How many slots it has. */
+  count: number;
+  /** Those of the locks that the item has come through, with this one's last. */
+  slots: Slot[];
+}
+
+export type Note = ClaimNote | LockNote | SlotNote;
 
 type NotedLink = IPairedItemData & { wfstate?: Note };
 
-export function linkTo(item: number, note?: Note): NotedLink {
-  return note ? { item, wfstate: note } : { item };
+export function linkTo(item: number, note?: Note, from?: Place): NotedLink {
+  const link = from
+    ? {
+        item: from.index,
+        sourceOverwrite: {
+          previousNode: from.node,
+          previousNodeRun: from.run,
+          previousNodeOutput: from.output,
+        },
+      }
+    : { item };
+  return note ? { ...link, wfstate: note } : link;
 }
 
 export function noteOn(item: INodeExecutionData, node: INode | undefined): Note | undefined {

@@ -10,6 +10,7 @@ import {
 import type { Caller } from "../../core/caller.js";
 import { OutcomeUnknown, Unavailable } from "../../core/errors.js";
 import type { Document } from "../../core/json.js";
+import type { Place } from "./execution.js";
 import { Fields } from "./fields.js";
 import { linkTo, type Note } from "./notes.js";
 import { outputsOf } from "./outputs.js";
@@ -18,7 +19,7 @@ import { type Tries, triesOf } from "./tries.js";
 
 const REPLY_FIELD = "wfstate";
 
-interface Result {
+export interface Result {
   /** Put into the item. */
   reply?: Document;
   /** Put into the item only if the node's options name a field for it. */
@@ -26,12 +27,16 @@ interface Result {
   /** In place of the item. */
   json?: Document;
   note?: Note;
+  /** What the item is linked to, in place of the input item. */
+  from?: Place;
 }
 
 export class Run {
   readonly items: INodeExecutionData[];
   readonly operation: string;
   readonly isTool: boolean;
+  /** It is a Claim that watches a value. */
+  readonly watches: boolean;
   readonly runId: string;
   readonly tries: Tries;
   private readonly finishTry: (wentWell: boolean) => void;
@@ -46,6 +51,7 @@ export class Run {
     this.isTool = node.type.endsWith("Tool");
     this.items = context.getInputData();
     this.operation = String(node.parameters.operation);
+    this.watches = this.operation === "once/claim" && node.parameters.watch === true;
     this.runId = `n8n:${context.getExecutionId()}`;
     ({ tries: this.tries, finish: this.finishTry } = triesOf(context, this.isTool));
     this.sent = this.items.map(() => []);
@@ -54,6 +60,10 @@ export class Run {
   /** Whether an item has failed, and the node is set to stop the workflow for that. */
   get isStopping(): boolean {
     return this.failures.size > 0 && !this.context.continueOnFail();
+  }
+
+  get hasFailures(): boolean {
+    return this.failures.size > 0;
   }
 
   async caller(workflowId: string | undefined): Promise<Caller> {
@@ -103,8 +113,18 @@ export class Run {
   send(index: number, output: string, result: Result = {}): void {
     const json = this.jsonOf(index, output, result) as IDataObject;
     const binary = result.json || this.isTool ? undefined : this.items[index]?.binary;
-    const item = { json, ...(binary && { binary }), pairedItem: linkTo(index, result.note) };
+    const item = {
+      json,
+      ...(binary && { binary }),
+      pairedItem: linkTo(index, result.note, result.from),
+    };
     this.sent[index]?.push({ output, item });
+  }
+
+  replyField(index: number): string {
+    return (
+      this.fields(index).optionalName("options.replyField", "Put Reply in Field") ?? REPLY_FIELD
+    );
   }
 
   hint(message: string): void {
@@ -125,7 +145,7 @@ export class Run {
           "set On Error to Continue (using error output).",
       });
     }
-    const names = this.isTool ? [] : outputsOf(this.operation);
+    const names = this.isTool ? [] : outputsOf(this.operation, this.watches);
     const outputs = Array.from({ length: names.length || 1 }, (): INodeExecutionData[] => []);
     // With this setting on, n8n would make up an item for an empty first output.
     if (names.length > 1) this.context.getExecuteData().node.alwaysOutputData = false;
@@ -153,9 +173,8 @@ export class Run {
     if (this.isTool) return { outcome: output, ...(json ?? reply ?? details) };
     if (json) return json;
     const input = this.items[index]?.json ?? {};
-    const named = this.fields(index).optionalName("options.replyField", "Put Reply in Field");
-    const added = reply ?? (named === undefined ? undefined : details);
-    return added ? { ...input, [named ?? REPLY_FIELD]: added } : input;
+    const added = reply ?? (this.fields(index).isFilledIn("options.replyField") && details);
+    return added ? { ...input, [this.replyField(index)]: added } : input;
   }
 }
 

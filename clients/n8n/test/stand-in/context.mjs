@@ -14,6 +14,8 @@ export function contextFor(execution, executeData, runIndex, hints) {
     getNode: () => structuredClone(node),
     getWorkflow: () => ({ id: workflow.id }),
     getExecutionId: () => String(execution.id),
+    getExecutionCancelSignal: () => undefined,
+    getMode: () => "manual",
     getExecuteData: () => executeData,
     getParentNodes: (name) => workflow.getParentNodes(name).map((each) => workflow.nodes[each]),
     getInputData: () => items,

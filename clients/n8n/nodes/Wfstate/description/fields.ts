@@ -169,3 +169,107 @@ export const MATCH_CLAIM: INodeProperties = {
     },
   ],
 };
+
+export const WATCH: INodeProperties = {
+  displayName: "Watch a Value",
+  name: "watch",
+  type: "boolean",
+  noDataExpression: true,
+  default: false,
+  description: "Whether an ID that is done is new again when its value changes",
+};
+
+export const WATCHED_VALUE: INodeProperties = {
+  displayName: "Value",
+  name: "value",
+  type: "string",
+  required: true,
+  placeholder: "e.g. {{ $json.price }}",
+  default: "",
+  description: "An expression for the part of the item to watch: any JSON, of up to 8 KiB",
+};
+
+export const REMOVED: INodeProperties = {
+  displayName: "Removed Rows",
+  name: "removed",
+  type: "options",
+  noDataExpression: true,
+  options: [
+    { name: "Ignore", value: "ignore", description: "The source may show only some of its rows" },
+    {
+      name: "Report",
+      value: "report",
+      description: "The source shows every row. Fail if more than half of ten or more are gone.",
+    },
+    {
+      name: "Report, However Many",
+      value: "any",
+      description: "For one run, when most of the rows are really gone",
+    },
+  ],
+  default: "ignore",
+  description: "What to do about an ID that is remembered, and is not among the items",
+};
+
+export const WATCH_NOTICE: INodeProperties = {
+  displayName:
+    "Before the node that reads the source, put a Lock named changes: and then the set's name. Wire Missing on to Confirm, as you do New. Its items have no row, only the change in $json.wfstate.",
+  name: "watchNotice",
+  type: "notice",
+  default: "",
+};
+
+export const LOCK_NAME: INodeProperties = {
+  displayName: "Name",
+  name: "key",
+  type: "string",
+  required: true,
+  placeholder: "e.g. nightly-sync",
+  default: "",
+  description: "For a Claim that watches the set prices, the name is changes:prices",
+};
+
+export const SLOTS: INodeProperties = {
+  displayName: "Slots",
+  name: "slots",
+  type: "number",
+  typeOptions: { minValue: 1, maxValue: 1000 },
+  default: 1,
+  description: "How many executions may hold the lock at once",
+};
+
+export const THROTTLE_NOTICE: INodeProperties = {
+  displayName:
+    "For several items, put this node and the call that follows it inside Loop Over Items, with a Batch Size of 1",
+  name: "throttleNotice",
+  type: "notice",
+  default: "",
+};
+
+export const THROTTLE_NAME: INodeProperties = {
+  displayName: "Name",
+  name: "key",
+  type: "string",
+  required: true,
+  placeholder: "e.g. vendor",
+  default: "",
+  description: "Executions that give the same name and Workflow ID share the rate",
+};
+
+export const CALLS: INodeProperties = {
+  displayName: "Calls",
+  name: "calls",
+  type: "number",
+  typeOptions: { minValue: 1 },
+  default: 10,
+  description: "How many items may pass in each period. They are evenly spaced.",
+};
+
+export const PER: INodeProperties = {
+  displayName: "Per",
+  name: "per",
+  type: "string",
+  required: true,
+  default: "1m",
+  description: "The period: seconds, or text such as 1s, 1m or 1h",
+};

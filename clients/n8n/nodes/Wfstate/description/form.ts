@@ -14,6 +14,13 @@ function ifMatch(matches: string[], ...fields: INodeProperties[]): INodeProperti
   return fields.map((each) => ({ ...each, displayOptions: { show: { match: matches } } }));
 }
 
+function ifWatching(...fields: INodeProperties[]): INodeProperties[] {
+  return [
+    field.WATCH,
+    ...fields.map((each) => ({ ...each, displayOptions: { show: { watch: [true] } } })),
+  ];
+}
+
 const CLAIM = [
   field.MATCH_CLAIM,
   ...ifMatch(["token"], field.SET),
@@ -25,10 +32,19 @@ const ENTRY = [field.KEY, field.VALUE];
 
 /** These can be steps of a commit. */
 const STEPS: Record<string, Form> = {
-  "once/confirm": { fields: CLAIM, options: [option.TTL, option.SLIDING, option.IN_SET] },
-  "once/mark": { fields: [field.SET, field.ID], options: [option.TTL, option.SLIDING] },
+  "once/confirm": {
+    fields: CLAIM,
+    options: [option.RESULT, option.TTL, option.SLIDING, option.IN_SET],
+  },
+  "once/mark": {
+    fields: [field.SET, field.ID, ...ifWatching(field.WATCHED_VALUE)],
+    options: [option.RESULT, option.TTL, option.SLIDING],
+  },
   "once/forget": { fields: [field.SET, field.ID] },
-  "once/add": { fields: [field.SET, field.ID, field.PAYLOAD] },
+  "once/add": {
+    fields: [field.SET, field.ID, field.PAYLOAD],
+    options: [option.DELAY, option.AT, option.REPLACE],
+  },
   "state/get": { fields: [field.KEY], options: [option.EXPECTED_VERSION] },
   "state/set": {
     fields: ENTRY,
@@ -99,34 +115,43 @@ const STEP_LIST: INodeProperties = {
 
 const FORMS: Record<string, Form> = {
   ...STEPS,
-  "once/claim": { fields: [field.SET, field.ID], options: [option.LEASE] },
+  "once/claim": {
+    fields: [
+      field.SET,
+      field.ID,
+      ...ifWatching(field.WATCHED_VALUE, field.REMOVED, field.WATCH_NOTICE),
+    ],
+    options: [option.LEASE, option.INCLUDE_RESULT],
+  },
   "once/fail": {
     fields: CLAIM,
-    options: [option.RETRY_AFTER, option.MAX_FAILURES, option.ERROR, option.IN_SET],
+    options: [option.RETRY_AFTER, option.MAX_FAILURES, option.ERROR, option.RESULT, option.IN_SET],
   },
-  "once/release": { fields: CLAIM, options: [option.IN_SET] },
+  "once/release": { fields: CLAIM, options: [option.RESULT, option.IN_SET] },
   "once/take": { fields: [field.SET, field.LIMIT], options: [option.LEASE] },
   "cursor/read": { fields: [field.KEY, field.START], options: [option.LEASE] },
   "cursor/save": { fields: [field.VALUE, field.KEEP, ...LOCK] },
   "change/check": { fields: ENTRY, options: [option.LEASE] },
   "change/save": { fields: LOCK },
+  "lock/take": { fields: [field.LOCK_NAME, field.SLOTS], options: [option.WAIT, option.LEASE] },
+  "workflow/throttle": {
+    fields: [field.THROTTLE_NOTICE, field.THROTTLE_NAME, field.CALLS, field.PER],
+    options: [option.MAX_WAIT, option.BURST, option.COUNT],
+  },
   "workflow/commit": { fields: [STEP_LIST] },
   "storage/host-file": { fields: [field.BINARY_FIELD] },
 };
-const ONLY_STEPS = ["once/mark", "once/forget"];
 const WITHOUT_REPLY = ["once/take", "change/save"];
 
-export const FORM = Object.entries(FORMS)
-  .filter(([name]) => !ONLY_STEPS.includes(name))
-  .flatMap(([name, { fields, options = [] }]) => {
-    // An operation that finds an earlier node's claim or lock finds its workflow too.
-    const finds = fields.some((each) => each.name === "match");
-    const form = {
-      fields: finds ? fields : [...fields, field.WORKFLOW_ID],
-      options: WITHOUT_REPLY.includes(name) ? options : [...options, option.REPLY_FIELD],
-    };
-    return shown(form, { operation: [name] });
-  });
+export const FORM = Object.entries(FORMS).flatMap(([name, { fields, options = [] }]) => {
+  // An operation that finds an earlier node's claim or lock finds its workflow too.
+  const finds = fields.some((each) => each.name === "match");
+  const form = {
+    fields: finds ? fields : [...fields, field.WORKFLOW_ID],
+    options: WITHOUT_REPLY.includes(name) ? options : [...options, option.REPLY_FIELD],
+  };
+  return shown(form, { operation: [name] });
+});
 
 function shown({ fields, options = [] }: Form, when: Record<string, string[]>): INodeProperties[] {
   const collection: INodeProperties = {

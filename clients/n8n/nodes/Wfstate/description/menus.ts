@@ -14,6 +14,8 @@ const RESOURCE: INodeProperties = {
     { name: "Commit", value: "commit" },
     { name: "Cursor", value: "cursor" },
     { name: "File", value: "file" },
+    { name: "Lock", value: "lock" },
+    { name: "Rate Limit", value: "rate" },
     { name: "State", value: "state" },
     { name: "Storage", value: "storage" },
     { name: "Waiting Item", value: "item" },
@@ -46,6 +48,18 @@ const OPERATIONS: INodeProperties[] = [
         value: "once/fail",
         action: "Fail items",
         description: "Record a failure, and have the items tried again later",
+      },
+      {
+        name: "Forget",
+        value: "once/forget",
+        action: "Forget items",
+        description: "Remove all that is remembered of the items, so that they are new again",
+      },
+      {
+        name: "Mark",
+        value: "once/mark",
+        action: "Mark items as done",
+        description: "Record items as done without handling them, as for a quiet first run",
       },
       {
         name: "Release",
@@ -225,6 +239,39 @@ const OPERATIONS: INodeProperties[] = [
         value: "once/take",
         action: "Take waiting items",
         description: "Claim the items that have waited longest",
+      },
+    ],
+  },
+  {
+    displayName: "Operation",
+    name: "operation",
+    type: "options",
+    noDataExpression: true,
+    displayOptions: { show: { resource: ["lock"] } },
+    default: "lock/take",
+    options: [
+      {
+        name: "Lock",
+        value: "lock/take",
+        action: "Take a lock",
+        description:
+          "Let one execution go on at a time, or a few. It holds the lock until it ends.",
+      },
+    ],
+  },
+  {
+    displayName: "Operation",
+    name: "operation",
+    type: "options",
+    noDataExpression: true,
+    displayOptions: { show: { resource: ["rate"] } },
+    default: "workflow/throttle",
+    options: [
+      {
+        name: "Throttle",
+        value: "workflow/throttle",
+        action: "Keep to a rate limit",
+        description: "Wait for a turn under a rate that all executions share",
       },
     ],
   },

@@ -145,3 +145,81 @@ export const MEMBER: INodeProperties = {
   default: "",
   description: "Ask whether the key holds this value, or is a list that has it",
 };
+
+export const RESULT: INodeProperties = {
+  displayName: "Result",
+  name: "result",
+  type: "string",
+  default: "",
+  description:
+    "What to keep for the next Claim of this ID, such as the ID of a record that was made: any JSON, of up to 32 KiB",
+};
+
+export const INCLUDE_RESULT: INodeProperties = {
+  displayName: "Include Result",
+  name: "includeResult",
+  type: "boolean",
+  default: true,
+  description:
+    "Whether each item gets the result that was kept for its ID, so that a duplicate can be given the first answer",
+};
+
+export const DELAY: INodeProperties = {
+  displayName: "Delay",
+  name: "delay",
+  type: "string",
+  placeholder: "e.g. 1d",
+  default: "",
+  description: "How long Take passes over the item: seconds, or text such as 15m, 1h or 30d",
+};
+
+export const AT: INodeProperties = {
+  displayName: "Delay Until",
+  name: "at",
+  type: "string",
+  placeholder: "e.g. 2030-01-16T08:00:00Z",
+  default: "",
+  description: "A time with a zone, until which Take passes over the item",
+};
+
+export const REPLACE: INodeProperties = {
+  displayName: "Replace",
+  name: "replace",
+  type: "boolean",
+  default: true,
+  description: "Whether an ID that is known, even one that is done, gets this payload and delay",
+};
+
+export const WAIT: INodeProperties = {
+  displayName: "Wait Up To",
+  name: "wait",
+  type: "string",
+  default: "1m",
+  description: "How long to go on trying while other executions hold the lock",
+};
+
+export const MAX_WAIT: INodeProperties = {
+  displayName: "Wait Up To",
+  name: "maxWait",
+  type: "string",
+  default: "1m",
+  description: "An item whose turn is further off than this is refused",
+};
+
+export const BURST: INodeProperties = {
+  displayName: "Burst",
+  name: "burst",
+  type: "number",
+  typeOptions: { minValue: 1 },
+  default: 1,
+  description: "How many items may pass at the same moment",
+};
+
+export const COUNT: INodeProperties = {
+  displayName: "Calls for Each Item",
+  name: "count",
+  type: "number",
+  typeOptions: { minValue: 1 },
+  default: 1,
+  description: "For a call that the vendor counts as several",
+};

@@ -2,38 +2,52 @@
 
 import type { Caller } from "../../../core/caller.js";
 import { outcomeOf, WfstateError } from "../../../core/errors.js";
-import { checkPayload } from "../../../core/ids.js";
 import { keep } from "../holds.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
 import { leaseIn } from "./claim.js";
-import type { Fields } from "../fields.js";
-
-export function itemIn(fields: Fields): { id: string; payload: unknown } {
-  const payload = fields.isFilledIn("payload") ? fields.value("payload", "Payload") : null;
-  checkPayload(payload, "Payload");
-  return { id: fields.id(), payload };
-}
+import { fenced, slotReader } from "./fence.js";
+import { REQUESTS } from "./requests.js";
 
 export async function add(run: Run): Promise<void> {
-  const entries = run.readEach((fields) => ({
-    workflow: workflowIn(fields),
-    set: fields.name("set", "Set"),
-    item: itemIn(fields),
-  }));
-  for (const group of grouped(entries, (each) => [each.workflow, each.set])) {
+  const slotsOn = slotReader(run);
+  const entries = run.readEach((fields) => {
+    const { items, ...terms } = REQUESTS["once/add"]?.(fields) ?? {};
+    const [item] = items as [{ id: string; payload: unknown }];
+    const [workflow, set] = [workflowIn(fields), String(terms.set)];
+    return {
+      item,
+      subject: `${workflow} ${set} ${item.id}`,
+      shared: { workflow, set, slots: slotsOn(fields), terms },
+    };
+  });
+  // Items with one id and different delays go in different calls, which must not decide who wins.
+  const winners = new Map<string, number>();
+  for (const { index, subject, shared } of entries) {
+    if (shared.terms.replace || !winners.has(subject)) winners.set(subject, index);
+  }
+  const { answers, name } = run.tries;
+  for (const group of grouped(entries, (each) => each.shared)) {
     if (run.isStopping) return;
     await run.attempt(group, async () => {
-      const [{ workflow, set }] = group;
-      const caller = await run.caller(workflow);
-      const items = group.map((each) => each.item);
-      const added = new Set(
-        (await caller.call("once/add", { set, items, runId: run.runId })).added,
+      const { workflow, set, slots, terms } = group[0].shared;
+      const due = group.filter(
+        ({ index, subject }) => winners.get(subject) === index && !answers[index],
       );
+      if (due[0]) {
+        const caller = await fenced(run, workflow, slots);
+        const request = { ...terms, set, items: due.map((each) => each.item), runId: run.runId };
+        const idempotencyKey = `${name}:${due[0].index}`;
+        const added = new Set(
+          (await caller.call("once/add", { ...request, idempotencyKey })).added,
+        );
+        for (const { index, item } of due) {
+          answers[index] = { output: ONLY_OUTPUT, reply: { added: added.has(item.id) } };
+        }
+      }
       for (const { index, item } of group) {
-        run.send(index, ONLY_OUTPUT, {
-          details: { set, id: item.id, added: added.delete(item.id) },
-        });
+        const details = { set, id: item.id, added: false, ...answers[index]?.reply };
+        run.send(index, ONLY_OUTPUT, { details });
       }
     });
   }

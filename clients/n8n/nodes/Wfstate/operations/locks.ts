@@ -27,11 +27,11 @@ function sharedBy(run: Run): Shared {
   return (context.wfstate ??= { token: randomUUID(), saved: {} });
 }
 
-export function lockFields(run: Run, fields: Fields) {
+export function lockFields(run: Run, fields: Fields, label = "Key") {
   if (run.isTool) {
     throw new InvalidRequest("A tool cannot hold a lock. Use Get, and Set with Expected Version.");
   }
-  const key = fields.name("key", "Key");
+  const key = fields.name("key", label);
   return { workflow: workflowIn(fields), key, leaseSeconds: leaseIn(fields) };
 }
 

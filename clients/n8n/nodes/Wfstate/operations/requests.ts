@@ -1,8 +1,9 @@
 /** The request that an item's fields make, for each operation that can be a step of a commit. */
 
-import type { Document } from "../../../core/json.js";
+import { checkPayload, checkValue } from "../../../core/ids.js";
+import { type Document, isDocument, refusal } from "../../../core/json.js";
 import type { Fields } from "../fields.js";
-import { itemIn } from "./items.js";
+import { resultIn } from "./results.js";
 
 type Reader = (fields: Fields) => Document;
 
@@ -23,6 +24,34 @@ const stateValue: Reader = (fields) =>
 function optionalValue(fields: Fields, name: string, label: string): Document {
   const path = `options.${name}`;
   return fields.isFilledIn(path) ? { [name]: fields.value(path, label) } : {};
+}
+
+export function watchedValue(fields: Fields): unknown {
+  if (!fields.isExpression("value")) {
+    throw refusal("Value", "is fixed text, so it would never change. Use an expression.");
+  }
+  const given = fields.get("value");
+  const members = isDocument(given) ? Object.values(given) : [];
+  if (members.length > 0 && members.every((each) => each === undefined)) {
+    throw refusal("Value", "has only members that are missing. Check its expression.");
+  }
+  const value = fields.value("value", "Value");
+  checkValue(value, "Value");
+  return value;
+}
+
+function markedIn(fields: Fields): unknown {
+  const members = {
+    ...(fields.get("watch") === true && { value: watchedValue(fields) }),
+    ...resultIn(fields),
+  };
+  return Object.keys(members).length > 0 ? { id: fields.id(), ...members } : fields.id();
+}
+
+function itemIn(fields: Fields): { id: string; payload: unknown } {
+  const payload = fields.isFilledIn("payload") ? fields.value("payload", "Payload") : null;
+  checkPayload(payload, "Payload");
+  return { id: fields.id(), payload };
 }
 
 export const REQUESTS: Record<string, Reader> = {
@@ -58,9 +87,13 @@ export const REQUESTS: Record<string, Reader> = {
   }),
   "once/mark": (fields) => ({
     ...set(fields),
-    ids: [fields.id()],
+    ids: [markedIn(fields)],
     ...fields.options("ttl", "sliding"),
   }),
   "once/forget": (fields) => ({ ...set(fields), ids: [fields.id({ mayBeBroken: true })] }),
-  "once/add": (fields) => ({ ...set(fields), items: [itemIn(fields)] }),
+  "once/add": (fields) => ({
+    ...set(fields),
+    items: [itemIn(fields)],
+    ...fields.options("delay", "at", "replace"),
+  }),
 };

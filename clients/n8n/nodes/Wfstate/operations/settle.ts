@@ -12,6 +12,7 @@ import { type Match, Matcher, passedOnFailure } from "../matching.js";
 import type { ClaimNote } from "../notes.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
+import { withResults } from "./results.js";
 
 type Settling = "once/confirm" | "once/fail" | "once/release";
 type Claim = Omit<ClaimNote, "workflowId"> & { workflowId: string | undefined };
@@ -75,8 +76,10 @@ export async function settle(run: Run): Promise<void> {
       const caller = await run.caller(workflow);
       const workflowId = await caller.connection.workflow();
       const ids = group.map(({ note }) => note.id);
-      const request = { ...settings, set, ids, token, runId: run.runId };
+      const kept = withResults(run, group);
+      const request = { ...settings, set, ids: kept.ids, token, runId: run.runId };
       const answer = await caller.call(operation, request);
+      for (const fault of kept.faults) run.fail([fault], fault.error);
       letGo({ workflowId, set, token }, ids);
       const [lost, parked] = [
         new Set(answer.lost),

@@ -13,10 +13,13 @@ import { type OperationName, OPERATIONS } from "../../../core/generated/operatio
 import type { Document } from "../../../core/json.js";
 import type { Fields } from "../fields.js";
 import { passedOnFailure } from "../matching.js";
+import type { Slot } from "../notes.js";
 import { outputsOf } from "../outputs.js";
 import { type Run, workflowIn } from "../run.js";
 import type { Answer } from "../tries.js";
+import { fenced, slotReader } from "./fence.js";
 import { REQUESTS } from "./requests.js";
+import { resultIn } from "./results.js";
 import { claimReader } from "./settle.js";
 
 // As base64, more than this would near Lambda's limit on a request.
@@ -24,8 +27,10 @@ const LARGEST_INLINE_FILE = 3 * 1024 * 1024;
 
 export async function onKey(run: Run): Promise<void> {
   const operation = run.operation as OperationName;
+  const slotsOn = OPERATIONS[operation]?.writes ? slotReader(run) : () => [];
   const entries = run.readEach((fields) => ({
     workflow: workflowIn(fields),
+    slots: slotsOn(fields),
     request: requestFor(operation, fields),
   }));
   const reads = new Map<string, Answer>();
@@ -39,7 +44,7 @@ export async function onKey(run: Run): Promise<void> {
 }
 
 export async function commit(run: Run): Promise<void> {
-  const claimsOf = claimReader(run);
+  const [claimsOf, slotsOn] = [claimReader(run), slotReader(run)];
   const stepsIn = (fields: Fields, workflow: (id: string | undefined) => void): Document[] => {
     const operation = String(fields.get("does"));
     if (operation !== "once/confirm") return [{ operation, ...requestFor(operation, fields) }];
@@ -50,7 +55,8 @@ export async function commit(run: Run): Promise<void> {
       }
       workflow(note.workflowId);
       const { set, id, token } = note;
-      return { operation, set, ids: [id], token, ...fields.options("ttl", "sliding") };
+      const ids = [fields.isFilledIn("options.result") ? { id, ...resultIn(fields) } : id];
+      return { operation, set, ids, token, ...fields.options("ttl", "sliding") };
     });
   };
   const entries = run.readEach((fields) => {
@@ -61,7 +67,7 @@ export async function commit(run: Run): Promise<void> {
     const [workflow, other] = [...workflows].filter((id) => id !== undefined);
     if (other)
       throw new InvalidRequest("A commit works on one workflow, and the claim is another's.");
-    return { workflow, request: { steps } };
+    return { workflow, slots: slotsOn(fields), request: { steps } };
   });
   await inTurn(run, entries, (caller, { index, request }) => write(run, caller, index, request));
 }
@@ -89,7 +95,7 @@ function requestFor(operation: string, fields: Fields): Document {
   throw new InvalidRequest(`There is no operation ${operation}.`);
 }
 
-async function inTurn<T extends { index: number; workflow: string | undefined }>(
+async function inTurn<T extends { index: number; workflow: string | undefined; slots?: Slot[] }>(
   run: Run,
   entries: T[],
   answerFor: (caller: Caller, entry: T) => Promise<Answer>,
@@ -98,9 +104,9 @@ async function inTurn<T extends { index: number; workflow: string | undefined }>
   for (const entry of entries) {
     if (run.isStopping) return;
     await run.attempt([entry], async () => {
-      const { index, workflow } = entry;
+      const { index, workflow, slots } = entry;
       const { output, reply } = (answers[index] ??= await answerFor(
-        await run.caller(workflow),
+        await fenced(run, workflow, slots),
         entry,
       ));
       run.send(index, output, { reply });

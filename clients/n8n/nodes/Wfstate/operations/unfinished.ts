@@ -83,5 +83,5 @@ export class Unfinished {
 
 /** A cursor's note ends the search too: a claim from before the read says nothing of these items. */
 function isClaimOrCursor(note: Note): note is Note {
-  return note.kind !== "change";
+  return note.kind === "claim" || note.kind === "cursor";
 }

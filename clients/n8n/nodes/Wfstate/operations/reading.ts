@@ -1,0 +1,142 @@
+/** Whether the workflow's shape lets Claim take its items for an up-to-date reading of a source. */
+
+import type { INode } from "n8n-workflow";
+
+import { InvalidRequest, quoted } from "../../../core/errors.js";
+import { lockOnSet } from "../../../core/readings.js";
+import { MISSING_OUTPUT } from "../outputs.js";
+import { operationOf, type Wiring } from "../wiring.js";
+
+const stock = (...names: string[]) => names.map((name) => `n8n-nodes-base.${name}`);
+
+/** These read nothing, and give an item whenever they get one. */
+const PASSERS = stock(
+  ...["aggregate", "dateTime", "limit", "merge", "noOp", "renameKeys", "set", "sort"],
+  ...["splitInBatches", "wait"],
+);
+/** These read nothing either, but may give no item. */
+const SIFTERS = stock("filter", "if", "removeDuplicates", "splitOut", "summarize", "switch");
+const BARE_TRIGGERS = stock("cron", "interval", "manualTrigger", "scheduleTrigger");
+const CODE = stock("code", "function");
+
+export function lockFirst(fault: string, set: string): InvalidRequest {
+  return new InvalidRequest(
+    `${fault} Put a Lock with the Name ${quoted(lockOnSet(set))} before the node that reads the ` +
+      "source, so that an old reading cannot undo a newer one.",
+  );
+}
+
+/**
+ * The nodes that read the source, and those that take its rows from there to Claim. What is wrong
+ * with them is thrown all at once, so that one test in the editor shows every mend.
+ */
+export function checkedCarriers(
+  wiring: Wiring,
+  lock: INode,
+  set: string,
+  isWhole: boolean,
+): INode[] {
+  const { self } = wiring;
+  const isEnd = (node: INode) => node === lock || node === self;
+  const leadingHere = wiring.before(self, isEnd).filter((node) => !isEnd(node));
+  const afterLock = wiring.after(lock, isEnd);
+  const between = leadingHere.filter((node) => afterLock.includes(node));
+  const bypass = leadingHere.some((node) => wiring.into(node).length === 0);
+  const fromBusy = wiring
+    .outOf(lock)
+    .some(({ output, to }) => output > 0 && [self, ...between].includes(to));
+  if (bypass || fromBusy) {
+    const fault = `Items can reach ${quoted(self.name)} without leaving ${quoted(lock.name)} by Locked.`;
+    throw lockFirst(fault, set);
+  }
+  const readers = between.filter(mayRead);
+  // Code can read a source, but most likely reshapes what a node before it has read.
+  const inLoop = wiring.after(lock);
+  const earlier = wiring.before(lock).find((node) => !inLoop.includes(node) && mayRead(node));
+  if (readers.length === 0 || (earlier && readers.every(({ type }) => CODE.includes(type)))) {
+    const source = earlier ? `${quoted(earlier.name)} comes before` : "Nothing is read after";
+    throw lockFirst(`${source} ${quoted(lock.name)}.`, set);
+  }
+  const carried = new Set(readers.flatMap((node) => [node, ...wiring.after(node, isEnd)]));
+  const carriers = between.filter((node) => carried.has(node));
+  const mends = [
+    ...carriers.flatMap((node) => mendsForNoRows(wiring, node, [self, ...carriers])),
+    ...(isWhole ? mendsForSomeRows(wiring, lock, between) : []),
+  ];
+  if (wiring.leadsNowhere(MISSING_OUTPUT)) {
+    mends.push(
+      `Wire the Missing output of ${quoted(self.name)} on to Confirm. It has the ` +
+        (isWhole
+          ? "removed rows."
+          : "changes left unfinished whose rows the source no longer shows."),
+    );
+  }
+  if (mends.length > 0) throw new InvalidRequest(mends.join(" "));
+  return carriers;
+}
+
+function mayRead(node: INode): boolean {
+  const isPlain = [PASSERS, SIFTERS, BARE_TRIGGERS].some((types) => types.includes(node.type));
+  return !isPlain && !operationOf(node);
+}
+
+/** n8n runs no node that gets no items, so an empty reading has to come as one empty item. */
+function mendsForNoRows(wiring: Wiring, node: INode, onTheWay: INode[]): string[] {
+  if (PASSERS.includes(node.type) || operationOf(node) || node.disabled) return [];
+  const outputs = wiring
+    .outOf(node)
+    .flatMap(({ output, to }) => (onTheWay.includes(to) ? [output] : []));
+  const reason = `so that ${quoted(wiring.self.name)} runs when there are no rows.`;
+  if (!outputs.includes(0)) {
+    return [`Replace ${quoted(node.name)} with a Filter that has Always Output Data, ${reason}`];
+  }
+  if (node.alwaysOutputData) return [];
+  return [`Turn on Always Output Data in the settings of ${quoted(node.name)}, ${reason}`];
+}
+
+/** A row that a part of the reading lacks would be reported as removed. */
+function mendsForSomeRows(wiring: Wiring, lock: INode, between: INode[]): string[] {
+  const { self } = wiring;
+  const gather = `Gather all the rows before ${quoted(self.name)}, or set Removed Rows to Ignore.`;
+  const mends = [self, ...between].flatMap((node) => {
+    const name = quoted(node.name);
+    if (operationOf(node) === "cursor/read") {
+      return `${name} reads only some rows. Delete it, or set Removed Rows to Ignore.`;
+    }
+    if (node.executeOnce && (node === self || !mayRead(node))) {
+      return `Turn off Execute Once in the settings of ${name}, since it drops rows.`;
+    }
+    const continues = node.onError ? node.onError !== "stopWorkflow" : node.continueOnFail;
+    if (continues && node !== self) {
+      return `Set On Error to Stop Workflow in ${name}, or a row that fails would count as removed.`;
+    }
+    const inputs = wiring.into(node).map(({ input }) => input);
+    if (new Set(inputs).size < inputs.length && !isInLoop(wiring, node, lock)) {
+      return `${name} runs once for each wire into it. Join them with Merge.`;
+    }
+    return [];
+  });
+  if (isInLoop(wiring, self, lock) || between.some((node) => feedsEachTurn(wiring, node, lock))) {
+    mends.push(`${quoted(self.name)} is in a loop, so it sees a part of the rows. ${gather}`);
+  }
+  return mends;
+}
+
+function isInLoop(wiring: Wiring, node: INode, lock: INode): boolean {
+  return wiring.after(node, (each) => each === lock).includes(node);
+}
+
+/** As a page that goes both to Claim and back for the next page. A loop's own exit fires once. */
+function feedsEachTurn(wiring: Wiring, node: INode, lock: INode): boolean {
+  const leadsTo = (target: INode, from: INode) =>
+    from === target || wiring.after(from, (each) => each === lock).includes(target);
+  const wires = wiring.outOf(node).filter(({ to }) => to !== lock);
+  return wires.some(
+    (back) =>
+      leadsTo(node, back.to) &&
+      wires.some(
+        ({ output, to }) =>
+          output === back.output && !leadsTo(node, to) && leadsTo(wiring.self, to),
+      ),
+  );
+}
