@@ -360,6 +360,10 @@ Resources:
       - WorkflowCommitEventInvokeConfig
       - WorkflowThrottlePostPermission
       - WorkflowThrottleEventInvokeConfig
+      - WorkflowHeartbeatPostPermission
+      - WorkflowHeartbeatEventInvokeConfig
+      - WorkflowStatusPostPermission
+      - WorkflowStatusEventInvokeConfig
       - NodesRunPostPermission
       - NodesRunEventInvokeConfig
       - WorkflowInspectPostPermission
@@ -829,6 +833,44 @@ Resources:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/workflows/{workflowId}/workflow/throttle"}
   WorkflowThrottleLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  WorkflowHeartbeat:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-workflow-heartbeat
+      CodeUri: functions/workflow_heartbeat
+      Policies: [!Ref BatchGetItem, !Ref ConditionCheckItem, !Ref GetItem, !Ref PutItem]
+      EventInvokeConfig:
+        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt FailedEvents.Arn}}
+        MaximumEventAgeInSeconds: 60
+        MaximumRetryAttempts: 0
+      LoggingConfig: {LogGroup: !Ref WorkflowHeartbeatLogs}
+      Events:
+        Post:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/workflows/{workflowId}/workflow/heartbeat"}
+  WorkflowHeartbeatLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  WorkflowStatus:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-workflow-status
+      CodeUri: functions/workflow_status
+      Policies: [!Ref BatchGetItem, !Ref ConditionCheckItem, !Ref GetItem, !Ref PutItem, !Ref Query]
+      EventInvokeConfig:
+        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt FailedEvents.Arn}}
+        MaximumEventAgeInSeconds: 60
+        MaximumRetryAttempts: 0
+      LoggingConfig: {LogGroup: !Ref WorkflowStatusLogs}
+      Events:
+        Post:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/workflows/{workflowId}/workflow/status"}
+  WorkflowStatusLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 

@@ -11,7 +11,7 @@ from benchmarks.changes import changes
 from benchmarks.contention import contention
 from benchmarks.costs import cost_table
 from benchmarks.functions import claims, cold, function_memory, warm
-from benchmarks.large_store import large_set, large_store, long_history
+from benchmarks.large_store import large_set, large_store, long_history, status
 from benchmarks.local_service import local, local_files, local_neighbour, local_purge
 from benchmarks.partition import partition
 from benchmarks.takers import takers
@@ -31,6 +31,7 @@ BENCHMARKS = {
         local_files,
         large_store,
         large_set,
+        status,
         long_history,
         function_memory,
         contention,

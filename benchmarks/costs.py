@@ -92,6 +92,8 @@ def cases(stack: MeteredStack) -> list[Case]:
             ("`once/retry`, 1 item", lambda c: c.once.retry("q", "a")),
             ("`workflow/commit`, a mark and an increment", lambda c: c.commit(*mark_and_add)),
             ("`workflow/throttle`", lambda c: c.throttle("vendor", 10, per=1)),
+            ("`workflow/heartbeat`", lambda c: c.heartbeat("90m")),
+            ("`workflow/status`, of all the above", lambda c: c.workflow.status()),
             (
                 "`nodes/run`, a State Get",
                 lambda c: c.nodes.run({"actionType": "State Get", "key": "counter"}),

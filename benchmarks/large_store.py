@@ -94,7 +94,8 @@ def large_set() -> Iterator[Row]:
         closing(SqliteStore(folder / "full")) as full,
         closing(SqliteStore(folder / "empty")) as empty,
     ):
-        _fill_one_set(full)
+        _add_a_million_done_ids(full)
+        _add_stuck_items(full)
         calls: tuple[list[int], list[int]] = [], []
         large, small = side_by_side(50, *map(partial, [take_100] * 2, (full, empty), calls))
     yield Row(
@@ -105,14 +106,53 @@ def large_set() -> Iterator[Row]:
     )
 
 
-def _fill_one_set(store: SqliteStore) -> None:
-    watched, api, random = Watched(store), _api(store), Random(1)
+def status() -> Iterator[Row]:
+    def asked(store: SqliteStore, calls: list[int]) -> float:
+        watched = Watched(store)
+        seconds = seconds_for(partial(_api(watched).ok, "workflow/status"))
+        calls.append(len(watched.calls))
+        return seconds
+
+    with (
+        scratch() as folder,
+        closing(SqliteStore(folder / "full")) as full,
+        closing(SqliteStore(folder / "empty")) as empty,
+    ):
+        _add_a_million_done_ids(full)
+        for api in map(_api, (full, empty)):
+            api.ok("state/set", key="cursor", value=1)
+            api.ok("workflow/heartbeat", within="1h")
+            api.ok("once/add", set="s", items=[{"id": number} for number in range(100)])
+            api.ok("once/claim", set="s", ids=list(range(12)), token="run")
+            api.ok("once/fail", set="s", ids=list(range(12)), token="run", maxFailures=1)
+        calls: tuple[list[int], list[int]] = [], []
+        large, small = side_by_side(200, *map(partial, [asked] * 2, (full, empty), calls))
+        yield Row(
+            "Status of 100 items, 12 of them parked, beside a million done ids, against none",
+            f"{_compared(large, small)}, and {max(calls[0])} store calls against {max(calls[1])}",
+            "at most 1.5x, and the same calls",
+            large / small <= 1.5 and calls[0] == calls[1],
+        )
+        _add_stuck_items(full)
+        yield Row(
+            "The same, with 10,000 more items that are parked or have failed",
+            f"{min(asked(full, calls[0]) for _ in range(5)) * 1000:.0f} ms, "
+            f"and {calls[0][-1]} store calls",
+        )
+
+
+def _add_a_million_done_ids(store: SqliteStore) -> None:
+    watched, random = Watched(store), Random(1)
     _api(watched).ok("once/mark", set="s", ids="ID")
     (done,) = (put for put in watched.actions if put.address.name.endswith("#ID"))
     for _ in range(20):
         ids = (f"{random.getrandbits(128):032x}" for _ in range(50_000))
         addresses = (done.address._replace(name=f"once#s#{each}") for each in ids)
         store.commit([done._replace(address=address) for address in addresses], "fill")
+
+
+def _add_stuck_items(store: SqliteStore) -> None:
+    api = _api(store)
     for batch in range(10):
         ids = [f"stuck-{batch}-{number}" for number in range(1000)]
         api.ok("once/add", set="s", items=[{"id": each, "payload": 1} for each in ids])

@@ -10,6 +10,7 @@ from wfstate_cli import (
     mcp,
     once,
     state,
+    status,
     storage,
     throttle,
     tokens,
@@ -25,7 +26,7 @@ from wfstate_local.command import backup, serve
 _EPILOG = """\b
 Exit codes:
   0  done                    74  cannot read or write a file
-  1  missing, or no          75  busy, or throttled
+  1  missing, no, not well   75  busy, or throttled
   2  bad command line        76  lease lost
   65 refused                 77  token not accepted
   69 service unavailable     78  URL, token or workflow missing
@@ -85,6 +86,8 @@ for _command in (
     once.once,
     lock.lock,
     throttle.throttle,
+    status.status,
+    status.heartbeat,
     tokens.tokens,
     workflows.workflows,
     workflows.ls,

@@ -168,6 +168,7 @@ that was last confirmed. To keep what the work gave, give confirm each id as {id
 settle each item as after claim.
 - Call mark only where doing the work twice is worse than never doing it. It records ids as done \
 before you act on them.
+- To learn whether anything is stuck or failing, call status.
 - To see what is stored, call list. To try failed or parked ids again, call retry. To make done \
 ids new again, call forget.
 - To undo a write, call history, and then set.
@@ -181,6 +182,12 @@ TOOLS = {
             "workflow/inspect",
             "The keys of get and set are in the space state, and ids and items in once.",
             defaults={"space": "state"},
+        ),
+        _plain(
+            "status",
+            "workflow/status",
+            "For the ids behind a problem, call list with the space once, its set, and the "
+            "status parked or open.",
         ),
         _plain("get", "state/get"),
         _plain(

@@ -13,6 +13,7 @@ import click
 
 from wfstate.rules import values
 from wfstate.rules.problems import quoted
+from wfstate.rules.text import counted
 from wfstate_client.results import Result
 
 T = TypeVar("T")
@@ -83,10 +84,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         ).rstrip()
         for row in cells
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def some_ids(ids: Collection[object]) -> str:

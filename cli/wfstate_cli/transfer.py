@@ -11,13 +11,13 @@ import click
 
 from wfstate.rules import values
 from wfstate.rules.problems import Problem
+from wfstate.rules.text import counted
 from wfstate_cli.commands import Command, connect
 from wfstate_cli.export_format import IdRecord, KeyRecord, Record, id_record, lines_of, records_in
 from wfstate_cli.failures import Failure
 from wfstate_cli.importing import Importer
 from wfstate_cli.lines import arrivals
 from wfstate_cli.output import (
-    counted,
     note,
     print_json,
     print_line,

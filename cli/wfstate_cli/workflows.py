@@ -10,11 +10,11 @@ import click
 
 from wfstate.rules import values
 from wfstate.rules.problems import quoted
+from wfstate.rules.text import counted
 from wfstate_cli.commands import Command, connect
 from wfstate_cli.failures import Exit, Failure
 from wfstate_cli.options import flag, text_option
 from wfstate_cli.output import (
-    counted,
     cut_short,
     moment,
     note,

@@ -8,6 +8,7 @@ READS = {
     "storage/get",
     "storage/has",
     "state/history",
+    "workflow/status",
     "nodes/run",
     "workflow/commit",
     "workflow/inspect",

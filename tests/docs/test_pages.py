@@ -30,6 +30,7 @@ REFERENCE = (
     "values.md",
     "items.md",
     "rates.md",
+    "status.md",
     "history.md",
     "files.md",
     "nodes.md",
@@ -75,10 +76,14 @@ def test_the_readmes_job_alerts_once(service, workflow):
     assert printed == ["alert order-1\nalert order-2\n", ""]
 
 
-def test_the_throttled_job_makes_its_calls(service, workflow):
+@pytest.mark.parametrize(
+    ("page", "line", "times"),
+    [("rates.md", "call the vendor", 3), ("status.md", "all is well: True", 1)],
+)
+def test_a_pages_first_job_runs(service, workflow, page, line, times):
     settings = {**os.environ, "WFSTATE_DATA": str(service.data), "WFSTATE_WORKFLOW": workflow}
-    command = [sys.executable, "-c", code_blocks(DOCS / "rates.md", "python")[0]]
-    assert subprocess.check_output(command, env=settings, text=True).count("call the vendor") == 3
+    command = [sys.executable, "-c", code_blocks(DOCS / page, "python")[0]]
+    assert subprocess.check_output(command, env=settings, text=True).count(line) == times
 
 
 def test_the_reference_names_every_operation_error_and_serve_option():

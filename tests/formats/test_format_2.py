@@ -36,3 +36,10 @@ def test_history_and_a_commits_receipt_carry_on(api):
     assert deleted["key"] == "deleted"
     steps = [{"operation": "state/increment", "key": "n", "by": 5}]
     assert api.ok("workflow/commit", steps=steps, idempotencyKey="first")["replayed"]
+
+
+def test_failed_and_parked_ids_show_in_the_status(api):
+    status = api.ok("workflow/status")
+    assert [(each["kind"], each["set"]) for each in status["problems"]] == [("parked", "s")]
+    (counts,) = status["sets"]
+    assert [counts[name] for name in ("waiting", "scheduled", "failed", "parked")] == [2, 2, 1, 1]

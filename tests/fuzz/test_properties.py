@@ -87,7 +87,7 @@ def test_no_awkward_value_in_any_field_is_a_500(api, operation):
     working = {name: value for name, value in WORKING.items() if name in accepted}
     if operation == "workflow/inspect":
         working["space"] = "once"
-    if operation == "workflow/throttle":
+    if operation in ("workflow/throttle", "workflow/heartbeat"):
         working |= OPERATIONS[operation].example
     api = api.on(OPERATIONS[operation].folder)
     assert checked(api, operation, working).get("code") in (None, "not_found")

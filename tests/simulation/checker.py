@@ -17,6 +17,8 @@ def check(history, limit):
         raise Violation("A request is past DynamoDB's ceilings", *history.overruns[0])
     if history.purged_early:
         raise Violation("A value or a result was purged early", history.purged_early[0])
+    if history.misindexed:
+        raise Violation("An index of failed or parked ids is wrong", history.misindexed[0])
     promises.check(history)
     timeline = Timeline(history, limit)
     resends.check(history, timeline.writes)

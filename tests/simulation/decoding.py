@@ -8,10 +8,12 @@ from tests.simulation.model import commits, timing
 from tests.simulation.workload import LARGE
 from wfstate.engine.kept import Kept
 from wfstate.engine.layout import ONCE, RECEIPTS, SPACES, Workflow, digest, name_of_id
+from wfstate.rules.limits import DAY_MS, LATE_COPY_MS
 
 WORKFLOW = Workflow("acme", "wf")
 
 _BOOKKEEPING = {WORKFLOW.listing, *map(WORKFLOW.key_count, SPACES)}
+_FAILURES = ("index#failed#", "index#parked#")
 _REFERENCES = {Kept.of(each).in_record: each for each in LARGE}
 
 
@@ -47,7 +49,10 @@ class Decoder:
         """Once no item waits and no id has a value, these are the parts that should be gone."""
         lasting = (each for each, row in rows.items() if (row.purge_at or inf) > now / 1000 + 1)
         own = (each for each in lasting if each.partition == WORKFLOW.partition)
-        return [each.name for each in own if each not in self.subjects and each not in _BOOKKEEPING]
+        parts = (
+            each.name for each in own if each not in self.subjects and each not in _BOOKKEEPING
+        )
+        return [name for name in parts if not name.startswith(_FAILURES)]  # see `misindexed`
 
 
 def is_part_of_a_remembered_id(part, rows, now):
@@ -62,6 +67,23 @@ def is_part_of_a_remembered_id(part, rows, now):
         for address, row in rows.items()
         if address.name.startswith(ONCE)
     )
+
+
+def misindexed(rows, now):
+    """The entries that the indexes of failed and parked ids lack, or have in excess."""
+    wanted, remembered = set(), set()
+    for address, row in rows.items():
+        status = row.fields.get("status")
+        has_failed = status in ("failed", "parked") or "failures" in row.fields
+        if address.name.startswith(ONCE) and has_failed:
+            index = "parked" if status == "parked" else "failed"
+            wanted.add(name := f"index#{index}#{address.name.removeprefix(ONCE)}")
+            if now < (row.purge_at or inf) * 1000 - LATE_COPY_MS:
+                remembered.add(name)
+    entries = {each.name: row for each, row in rows.items() if each.name.startswith(_FAILURES)}
+    # An entry may outlast an id that has expired, by up to a day.
+    lasting = {name for name, row in entries.items() if now < (row.purge_at or inf) * 1000 - DAY_MS}
+    return sorted((remembered - entries.keys()) | (lasting - wanted))
 
 
 def record_fields(subject, row):
@@ -96,7 +118,7 @@ def record_fields(subject, row):
         "not_before": fields.get("notBefore"),
         "replaced": "replaced" in fields,
         "barred_until": fields["updatedAt"] + timing.BARRED * 1000 if is_settled else None,
-        "is_alone": row.stamp.endswith("+alone"),
+        "is_alone": "+alone" in row.stamp,
     }
 
 

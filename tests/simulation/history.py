@@ -101,6 +101,8 @@ class History:
     """What was stored at the end, and is no part of any key, id or workflow."""
     purged_early: list[str] = field(default_factory=list)
     """The parts that native TTL took from an id that was still remembered."""
+    misindexed: list[str] = field(default_factory=list)
+    """What the indexes of failed and parked ids had wrong after a commit."""
     lines: list[tuple] = field(default_factory=list)
 
     def __str__(self):

@@ -1,7 +1,13 @@
 """The stored rows, and a record of each change to them."""
 
 from tests.simulation import ceilings
-from tests.simulation.decoding import WORKFLOW, Decoder, is_part_of_a_remembered_id, record_fields
+from tests.simulation.decoding import (
+    WORKFLOW,
+    Decoder,
+    is_part_of_a_remembered_id,
+    misindexed,
+    record_fields,
+)
 from tests.simulation.history import Instant, Landing, Purge
 from wfstate.store.port import Check, Put, Rejected, StoreError
 
@@ -45,6 +51,7 @@ class Table:
         if self._remembers_tokens and len(actions) > 1:
             self._tokens.add(stamp)
         stored, is_listed = self._apply(actions, call), WORKFLOW.listing in self.rows
+        self._history.misindexed += misindexed(self.rows, self._clock.now())
         landing = Landing(self._clock.now(), call, page, decided_after, stored, is_listed)
         self._history.changes.append(landing)
         return self.note(call.name, "commit landed", stored)

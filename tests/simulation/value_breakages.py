@@ -2,7 +2,7 @@
 
 from tests.simulation.breakages import breaks
 from wfstate.engine import id_values, ids
-from wfstate.engine.id_parts import ValueParts
+from wfstate.engine.id_parts import IdParts
 from wfstate.engine.id_records import IdRecord
 from wfstate.engine.ids import StoredId
 from wfstate.engine.kept import Kept
@@ -40,7 +40,7 @@ def purging_an_unfinished_id_that_has_a_value(kept_until, record):
     return kept_until(record._replace(value=None, result=None, pending=None, removing=None))
 
 
-@breaks(ValueParts, "follow", "values", "purged early|left behind")
+@breaks(IdParts, "follow", "values", "purged early|left behind")
 def leaving_a_large_value_its_old_expiry(follow, parts, stored, replaced, new):
     if replaced and new:
         replaced = replaced._replace(status=new.status, expires_at=new.expires_at)
@@ -56,6 +56,11 @@ def leaving_a_large_value_behind(delete, work, address, *size):
 @breaks(IdRecord, "indexes", "values", "never true")
 def leaving_a_pending_removal_out_of_the_index(indexes, record):
     return indexes(record._replace(removing=None))
+
+
+@breaks(IdRecord, "has_parts", "items", "index of failed or parked ids")
+def indexing_the_failures_only_of_ids_that_have_values(_has_parts, record):
+    return not record.is_plain
 
 
 # Results

@@ -1,5 +1,6 @@
 """The examples and tables in docs/deployment.md and docs/operations.md."""
 
+import json
 import os
 import re
 import shlex
@@ -13,7 +14,7 @@ from botocore import xform_name
 from tests.stack.templates import of_type
 from tests.support.aws import create_table
 from tests.support.manual import code_blocks
-from tests.support.processes import BIN, ROOT
+from tests.support.processes import BIN, ROOT, serving
 
 DEPLOYMENT = (ROOT / "docs/deployment.md").read_text()
 OPERATIONS = (ROOT / "docs/operations.md").read_text()
@@ -147,3 +148,28 @@ def test_the_lines_for_a_parked_id_show_its_error_and_free_it(service, tmp_path)
 
     assert "The bank said no" in printed
     assert service.post("once/claim", "shop", **claim).json()["claimed"] == ["inv-41"]
+
+
+def test_cron_and_a_monitor_hear_of_a_problem_and_of_nothing_else(tmp_path):
+    (crontab,) = code_blocks("operations.md", "crontab")
+    command = crontab.splitlines()[-1].partition("/.venv/bin/")[2]
+    settings = dict(re.findall(r"^\| (Body|Alert unless).*? \| `(.*)` \|$", OPERATIONS, re.M))
+
+    with serving(tmp_path) as service:
+        variables = {"WFSTATE_URL": service.url, "WFSTATE_TOKEN": service.token}
+        token = run_block("--label monitor", tmp_path, **variables).split()[0]
+
+        def heard():
+            environment = {**os.environ, **variables, "WFSTATE_TOKEN": token}
+            mail = subprocess.run(
+                f"{BIN}/{command} 2>&1", shell=True, env=environment, stdout=subprocess.PIPE
+            )
+            monitor = service._replace(token=token)
+            reply = monitor.post("workflow/status", "shop", **json.loads(settings["Body"]))
+            return bool(mail.stdout), settings["Alert unless"] not in reply.text
+
+        assert heard() == (False, True)
+        service.post("once/claim", "shop", set="s", ids="a", token="run")
+        assert heard() == (False, False)
+        service.post("once/fail", "shop", set="s", ids="a", token="run", maxFailures=1)
+        assert heard() == (True, True)

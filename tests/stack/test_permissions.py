@@ -15,6 +15,7 @@ from tests.stack.streaming import StreamedTable, deliver
 from tests.support.api import Api
 from tests.support.aws import create_table
 from tests.support.clock import DAY, FakeClock
+from tests.support.stores import EarlierRelease
 from wfstate import lambdas
 from wfstate.aws.clients import dynamodb_client, s3_client
 from wfstate.aws.dynamodb import DynamoStore
@@ -189,6 +190,12 @@ def failed_items(account):
     account.setup.ok("once/fail", set="s", ids=[1, 2], token="run")
 
 
+def failed_by_an_earlier_release(account):
+    earlier = account.setup.with_store(EarlierRelease(account.setup.services.store()))
+    earlier.ok("once/claim", set="s", ids=[1, 2], token="run")
+    earlier.ok("once/fail", set="s", ids=[1, 2], token="run")
+
+
 def waiting_and_throttled(account):
     waiting_items(account)
     account.throttled = True
@@ -200,7 +207,13 @@ KEY_SITUATIONS = (
 )
 ID_SITUATIONS = (
     *(locked, claimed, claimed_and_throttled, changes_left_unfinished),
-    *(waiting_items, waiting_and_throttled, taken_items, failed_items),
+    *(
+        waiting_items,
+        waiting_and_throttled,
+        taken_items,
+        failed_items,
+        failed_by_an_earlier_release,
+    ),
 )
 
 

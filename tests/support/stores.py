@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from wfstate.store.port import Put
 from wfstate_local.sqlite_store import SqliteStore
 
 
@@ -49,6 +50,22 @@ class Watched:
         self.calls.append(kind)
         if interruption := self._before.get((kind, self.calls.count(kind))):
             interruption()
+
+
+class EarlierRelease(Watched):
+    """It drops from each commit what release 0.2 does not write."""
+
+    def commit(self, actions, stamp):
+        kept = [each for each in actions if not each.address.name.startswith("index#")]
+        self._store.commit(list(map(_without_what_is_new, kept)), stamp)
+
+
+def _without_what_is_new(action):
+    if not isinstance(action, Put):
+        return action
+    fields = {name: value for name, value in action.row.fields.items() if name != "indexed"}
+    stamp = action.row.stamp.partition("+")[0]
+    return action._replace(row=action.row._replace(stamp=stamp, fields=fields))
 
 
 def raising(error):

@@ -5,10 +5,10 @@ from collections.abc import Generator
 from decimal import Decimal
 
 from wfstate.rules.limits import COMMIT_STEPS
+from wfstate.rules.text import counted
 from wfstate.store.retries import batches
 from wfstate_cli.check.findings import Broken, Skipped, Suspect
 from wfstate_cli.check.probe import AT_ONCE, Probe
-from wfstate_cli.output import counted
 
 HISTORY_KEY = "history"
 _ROUNDS = 3

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 
-from wfstate_cli.check import ids, keys, rates, service
+from wfstate_cli.check import ids, keys, rates, service, status
 from wfstate_cli.check.cleanup import clean_up
 from wfstate_cli.check.findings import Broken, Finding, Skipped
 from wfstate_cli.check.probe import TIMEOUT_SECONDS, Probe
@@ -25,6 +25,7 @@ PROMISES: dict[str, Promise] = {
     "commit": keys.commit,
     "items": ids.items,
     "throttle": rates.throttle,
+    "status": status.status,
     "storage": keys.storage,
     "files": service.files,
     "nodes": keys.nodes,

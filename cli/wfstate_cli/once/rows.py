@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from wfstate.rules import values
 from wfstate.rules.problems import quoted
 from wfstate.rules.spelling import same_letters
-from wfstate.rules.text import trim
+from wfstate.rules.text import counted, trim
 from wfstate_cli.failures import Exit, Failure
 from wfstate_cli.lines import bad_line, object_in
-from wfstate_cli.output import counted
 
 _SEPARATORS = ",;\t|"
 _MOST_LINES_ABOVE_THE_HEADER = 100

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, get_args
 from wfstate.rules import values
 from wfstate.rules.expiry import is_live
 from wfstate.rules.problems import quoted
-from wfstate_cli.output import counted, cut_short, moment, progress
+from wfstate.rules.text import counted
+from wfstate_cli.output import cut_short, moment, progress
 from wfstate_client.locking import LOCK_SET
 from wfstate_client.results import Space
 from wfstate_client.workflow import Workflow

@@ -44,6 +44,9 @@ class Connection:
             self.settings = replace(self.settings, workflow=await self._implied_workflow())
         return self.settings.workflow or ""
 
+    def on(self, workflow: str) -> "Connection":
+        return replace(self, settings=replace(self.settings, workflow=workflow_id(workflow)))
+
     async def post(
         self, operation: str, fields: Mapping[str, object], persist_until: float = -math.inf
     ) -> Document:

@@ -297,6 +297,61 @@ class Permit(Result):
     replayed: bool = False
 
 
+class Heartbeat(Result):
+    due_at: int | None
+    previous_at: int | None
+    """When the one before it came, or None if there was none."""
+
+
+class StatusProblem(Result):
+    kind: Literal["parked", "failing", "backlog", "stuck_lock", "overdue", "full"]
+    set: str | None
+    name: str | None
+    detail: str
+
+
+class SetStatus(Result):
+    set: str
+    waiting: int
+    scheduled: int
+    failed: int
+    parked: int
+    oldest_waiting_at: int | None
+    more: bool
+
+
+class HeldLock(Result):
+    name: str
+    held_since: int
+    run_id: str | None
+
+
+class LastHeartbeat(Result):
+    name: str
+    last_at: int
+    due_at: int
+
+
+class Status(Result):
+    ok: bool
+    exists: bool
+    problems: list[StatusProblem]
+    sets: list[SetStatus]
+    locks: list[HeldLock]
+    heartbeats: list[LastHeartbeat]
+    keys: dict[Space, dict[Literal["live", "limit"], int]]
+
+    @classmethod
+    def read(cls, response: Mapping[str, Any]) -> Self:
+        return replace(
+            super().read(response),
+            problems=list(map(StatusProblem.read, response["problems"])),
+            sets=list(map(SetStatus.read, response["sets"])),
+            locks=list(map(HeldLock.read, response["locks"])),
+            heartbeats=list(map(LastHeartbeat.read, response["heartbeats"])),
+        )
+
+
 class ImportedIds(Result):
     imported: int
     unchanged: int

@@ -7,7 +7,7 @@ from wfstate_client import blocking
 from wfstate_client.batches import combined, in_batches, joined
 from wfstate_client.blocking import Flow
 from wfstate_client.caller import Caller, KeyWriteOptions, key_write_fields
-from wfstate_client.encoding import Document, Ids, given
+from wfstate_client.encoding import Document, Duration, Ids, duration, given
 from wfstate_client.entries import distinct_entries
 from wfstate_client.results import (
     DeletedKey,
@@ -18,6 +18,7 @@ from wfstate_client.results import (
     ImportedKey,
     KeyListing,
     Space,
+    Status,
 )
 
 
@@ -69,6 +70,20 @@ class AsyncWorkflow:
         pages = self._inspect(space="once", firstOfEachSet=True)
         return sorted({entry["set"] async for page in pages for entry in page["entries"]})
 
+    async def status(
+        self,
+        *,
+        waiting_for: Duration | None = None,
+        held_for: Duration | None = None,
+        of: str | None = None,
+    ) -> Status:
+        """Whether the workflow needs a person. `of` names another of the owner's workflows."""
+        fields = given(waitingFor=duration(waiting_for), heldFor=duration(held_for))
+        connection = self._caller.connection
+        if of is not None:
+            connection = connection.on(of)
+        return Status.read(await connection.post("workflow/status", fields))
+
     async def delete(self) -> None:
         """Delete everything that the workflow holds."""
         await joined(self._caller.pages("workflow/delete", {}))
@@ -115,6 +130,7 @@ class Workflow(blocking.Blocking[AsyncWorkflow]):
     deleted_keys = blocking.method(AsyncWorkflow.deleted_keys)
     ids = blocking.iterator(AsyncWorkflow.ids)
     sets = blocking.method(AsyncWorkflow.sets)
+    status = blocking.method(AsyncWorkflow.status)
     delete = blocking.method(AsyncWorkflow.delete)
     import_key = blocking.method(AsyncWorkflow.import_key)
     import_ids = blocking.method(AsyncWorkflow.import_ids)

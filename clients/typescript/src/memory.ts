@@ -2,6 +2,7 @@
 
 import type { Clock } from "./clock.js";
 import type { Caller } from "./core/caller.js";
+import type { Duration } from "./core/durations.js";
 import type {
   OperationName,
   PagedName,
@@ -40,6 +41,23 @@ export class Memory {
     options?: Options<"workflow/commit", "steps">,
   ): Promise<Committed<Steps>> {
     return this.call("workflow/commit", { ...options, steps }) as Promise<Committed<Steps>>;
+  }
+
+  /** Say that the job has succeeded, and should again `within` this time, or else is overdue. */
+  heartbeat(
+    within: Duration,
+    options?: Options<"workflow/heartbeat", "within" | "stop">,
+  ): Answer<"workflow/heartbeat">;
+  /** Expect no more heartbeats from a job that is retired. */
+  heartbeat(
+    options: Options<"workflow/heartbeat", "within"> & { stop: true },
+  ): Answer<"workflow/heartbeat">;
+  heartbeat(
+    first: Duration | RequestOf<"workflow/heartbeat">,
+    options?: RequestOf<"workflow/heartbeat">,
+  ): Answer<"workflow/heartbeat"> {
+    const request = typeof first === "object" ? first : { ...options, within: first };
+    return this.call("workflow/heartbeat", request);
   }
 
   /** Any operation, by its name in the API. It is resent and fenced as the methods' calls are. */

@@ -3,6 +3,7 @@
 import { joined } from "./core/batches.js";
 import type { Caller } from "./core/caller.js";
 import type { IdEntry, KeyEntry, WorkflowInspectRequest } from "./core/generated/types.js";
+import type { Answer, Options } from "./requests.js";
 
 type Filters<Names extends keyof WorkflowInspectRequest = never> = Pick<
   WorkflowInspectRequest,
@@ -29,6 +30,11 @@ export class Workflow {
   /** The remembered ids of one set or of all, fetched a page at a time. */
   ids(set?: string, filters?: Filters<"status" | "ids">) {
     return this.#entries<IdEntry>({ ...filters, space: "once", ...(set !== undefined && { set }) });
+  }
+
+  /** Whether the workflow needs a person, and why. */
+  status(options?: Options<"workflow/status">): Answer<"workflow/status"> {
+    return this.#caller.call("workflow/status", { ...options });
   }
 
   /** Delete everything that the workflow holds. */

@@ -1244,6 +1244,106 @@ export interface WorkflowThrottleResponse {
   replayed?: boolean;
 }
 
+export interface WorkflowHeartbeatRequest {
+  /** Accepted, and of no effect here. */
+  idempotencyKey?: string | number | bigint;
+  /** A claim, or up to four. A fenced write needs each to be its id's latest. */
+  holding?: {
+    set: string | number | bigint;
+    id: string | number | bigint;
+    token: string | number | bigint;
+  } | readonly {
+    set: string | number | bigint;
+    id: string | number | bigint;
+    token: string | number | bigint;
+  }[];
+  /** The caller's run, kept with what it writes. */
+  runId?: string | number | bigint;
+  /** Answer as the real call would, and write nothing. */
+  dryRun?: boolean;
+  /** Tells one of the workflow's jobs from another. */
+  name?: string | number | bigint;
+  /** How soon the job should succeed again. */
+  within?: Numeric | string;
+  /** In place of within: expect no more heartbeats. */
+  stop?: boolean;
+}
+
+export interface WorkflowHeartbeatResponse {
+  success: true;
+  dueAt: number | null;
+  previousAt: number | null;
+}
+
+export interface HeldLock {
+  name: string;
+  heldSince: number;
+  runId: string | null;
+}
+
+export interface KeySpaces {
+  state: KeyUse;
+  storage: KeyUse;
+}
+
+export interface KeyUse {
+  live: number;
+  limit: number;
+}
+
+export interface LastHeartbeat {
+  name: string;
+  lastAt: number;
+  dueAt: number;
+}
+
+export interface SetStatus {
+  set: string;
+  waiting: number;
+  scheduled: number;
+  failed: number;
+  parked: number;
+  oldestWaitingAt: number | null;
+  more: boolean;
+}
+
+export interface StatusProblem {
+  kind: "parked" | "failing" | "backlog" | "stuck_lock" | "overdue" | "full";
+  set: string | null;
+  name: string | null;
+  detail: string;
+}
+
+export interface WorkflowStatusRequest {
+  /** Accepted, and of no effect here. */
+  idempotencyKey?: string | number | bigint;
+  /** A claim, or up to four. A fenced write needs each to be its id's latest. */
+  holding?: {
+    set: string | number | bigint;
+    id: string | number | bigint;
+    token: string | number | bigint;
+  } | readonly {
+    set: string | number | bigint;
+    id: string | number | bigint;
+    token: string | number | bigint;
+  }[];
+  /** How long an item may wait, and how long a repeated failure stays a problem. */
+  waitingFor?: Numeric | string;
+  /** How long a lock may be held. Without it, any time is fine. */
+  heldFor?: Numeric | string;
+}
+
+export interface WorkflowStatusResponse {
+  success: true;
+  ok: boolean;
+  exists: boolean;
+  problems: StatusProblem[];
+  sets: SetStatus[];
+  locks: HeldLock[];
+  heartbeats: LastHeartbeat[];
+  keys: KeySpaces;
+}
+
 export interface NodesRunRequest {
   /** Passed on, if the node writes. */
   idempotencyKey?: string | number | bigint;

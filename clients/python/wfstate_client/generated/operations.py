@@ -168,6 +168,18 @@ OPERATIONS = {
         scope="workflow",
         resend=Resend.WITH_IDEMPOTENCY_KEY,
     ),
+    "workflow/heartbeat": Operation(
+        name="workflow/heartbeat",
+        path="/v1/workflows/{workflowId}/workflow/heartbeat",
+        scope="workflow",
+        resend=Resend.ALWAYS,
+    ),
+    "workflow/status": Operation(
+        name="workflow/status",
+        path="/v1/workflows/{workflowId}/workflow/status",
+        scope="workflow",
+        resend=Resend.ALWAYS,
+    ),
     "nodes/run": Operation(
         name="nodes/run",
         path="/v1/workflows/{workflowId}/nodes/run",

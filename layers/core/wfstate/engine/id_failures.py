@@ -5,12 +5,12 @@ from wfstate.engine.id_records import IdRecord
 _LAPSED = "Its lease ended while a run held it and no other id. That run may have crashed."
 
 
-def with_a_failure(record: IdRecord, error: str | None) -> IdRecord:
-    return record._replace(failures=(record.failures or 0) + 1, error=error)
+def with_a_failure(record: IdRecord, error: str | None, now: int) -> IdRecord:
+    return record._replace(failures=(record.failures or 0) + 1, error=error, failed_at=now)
 
 
-def with_its_lapse(record: IdRecord) -> IdRecord:
-    return with_a_failure(record, _LAPSED)
+def with_its_lapse(record: IdRecord, now: int) -> IdRecord:
+    return with_a_failure(record, _LAPSED, now)
 
 
 def is_to_blame(record: IdRecord, now: int) -> bool:

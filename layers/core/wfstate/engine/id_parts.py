@@ -1,4 +1,4 @@
-"""The parts that come with an id's values: large texts, and its entries in the indexes of ids.
+"""The parts that come with an id: its large values, and its entries in the indexes of ids.
 
 Each changes only in the same commit as the id's record, whose condition covers it.
 """
@@ -10,6 +10,7 @@ from wfstate.engine.kept import Kept
 from wfstate.engine.layout import Workflow, once_parts
 from wfstate.engine.unit import Stale
 from wfstate.engine.workspace import Workspace
+from wfstate.rules.limits import DAY_MS
 from wfstate.store.port import Address, Row
 
 
@@ -23,7 +24,12 @@ def text_in(part: Row | None) -> str | None:
     return part.fields["json"] if part else None
 
 
-class ValueParts(NamedTuple):
+def entry_kept_until(record: IdRecord) -> int | None:
+    """Rounded up to a day, so that a renewal seldom has to write an entry in an index again."""
+    return record.kept_until and -(-record.kept_until // DAY_MS) * DAY_MS
+
+
+class IdParts(NamedTuple):
     workspace: Workspace
     record_address: Address
 
@@ -47,12 +53,18 @@ class ValueParts(NamedTuple):
                     unit.delete_part(address, kept.size if kept else 0)
         if new is None:
             return
-        # A text is purged with its record, so it is written again whenever that time moves.
-        has_moved = replaced is not None and replaced.kept_until != new.kept_until
+        old = replaced or new
+        # A part is purged with its record, so it is written again whenever that time moves.
+        text_is_due = old.kept_until != new.kept_until
+        # An earlier release makes no entry for a failure, so each new failure makes sure of it.
+        entry_is_due = (
+            entry_kept_until(old) != entry_kept_until(new) or old.failures != new.failures
+        )
         for address, kept in wanted.items():
-            if address not in had or (kept and has_moved):
-                fields = {"json": self.text_of(kept)} if kept else {}
-                unit.put_part(address, fields, new.kept_until, VALUES_FORMAT)
+            if kept and (text_is_due or address not in had):
+                unit.put_part(address, {"json": self.text_of(kept)}, new.kept_until, VALUES_FORMAT)
+            elif not kept and (entry_is_due or address not in had):
+                unit.put_part(address, {}, entry_kept_until(new), new.format)
 
     def _parts(self, record: IdRecord | None) -> dict[Address, Kept | None]:
         """Each with what it holds. An entry in an index holds nothing."""
@@ -63,5 +75,5 @@ class ValueParts(NamedTuple):
             if address := part_address(workflow, self.record_address, kept):
                 parts[address] = kept
         for index in record.indexes:
-            parts[workflow.indexed(index, *once_parts(self.record_address.name))] = None
+            parts[workflow.indexed(index, self.record_address)] = None
         return parts

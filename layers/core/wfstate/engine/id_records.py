@@ -12,9 +12,6 @@ StoredStatus = Literal["waiting", "claimed", "released", "failed", "parked", "do
 Status = Literal["waiting", "claimed", "lapsed", "released", "failed", "parked", "done"]
 
 VALUES_FORMAT = TIMING_FORMAT = 3
-# An earlier release refuses a field that it does not know, and would carry one that it does know
-# over to another run's claim. It takes a note in the stamp for more random text, and drops it.
-_ALONE_NOTE = "+alone"
 
 _STORED_AS = {
     "status": "status",
@@ -38,6 +35,7 @@ _STORED_AS = {
     "not_before": "notBefore",
     "replaced": "replaced",
 }
+_NOTED = {"alone": "is_alone", "failed": "failed_at", "held": "held_since"}
 _KEPT = ("value", "result", "pending")
 _ATTRIBUTES = {stored: attribute for attribute, stored in _STORED_AS.items()}
 
@@ -73,8 +71,14 @@ class IdRecord(NamedTuple):
     """Of an item: the end of the delay that it was added with, whatever its status."""
     replaced: bool | None = None
     """Of an item: its holder took an earlier payload, and so cannot finish this one."""
+    # The rest are notes in the row's stamp. An earlier release refuses a field that it does not
+    # know, but it takes a note for more random text, and drops it when it rewrites the row.
     is_alone: bool = False
-    """Of a claim: its request claimed no other id. This one is a note, and not a field."""
+    """Of a claim: its request claimed no other id."""
+    failed_at: int | None = None
+    """When its last failure was counted."""
+    held_since: int | None = None
+    """Of a lock that has been renewed: when its holder took it."""
 
     @property
     def free_at(self) -> int:
@@ -98,13 +102,25 @@ class IdRecord(NamedTuple):
         return not (self.value or self.result or self.pending or self.removing)
 
     @property
+    def has_failed(self) -> bool:
+        return bool(self.failures) or self.status in ("failed", "parked")
+
+    @property
+    def has_parts(self) -> bool:
+        """Apart from those of an item."""
+        return self.has_failed or not self.is_plain
+
+    @property
     def contents(self) -> list[Kept]:
         return [kept for kept in (self.value, self.result, self.pending) if kept]
 
     @property
     def indexes(self) -> list[IndexName]:
-        """Those that list it. Their entries are never purged, and so neither is such a record."""
-        return ["pending"] if self.is_pending else []
+        """Those that list it. It stays among the failed while it is being tried again."""
+        listing: list[IndexName] = ["pending"] if self.is_pending else []
+        if self.has_failed:
+            listing.append("parked" if self.status == "parked" else "failed")
+        return listing
 
     @property
     def kept_until(self) -> int | None:
@@ -120,25 +136,34 @@ class IdRecord(NamedTuple):
         return self.updated_at if self.status == "claimed" else 0
 
     @property
+    def taken_at(self) -> int:
+        """Of a lock that is held. Renewals do not move it."""
+        return self.held_since or self.updated_at
+
+    @property
     def format(self) -> int:
         """An earlier release would misread these, or drop them when it rewrote the id."""
         if not self.is_plain:
             return VALUES_FORMAT
         if self.not_before or self.replaced:
             return TIMING_FORMAT
-        has_failed = self.failures or self.status in ("failed", "parked")
-        return 2 if self.is_item or has_failed or self.slide_ms or self.long_id else 1
+        return 2 if self.is_item or self.has_failed or self.slide_ms or self.long_id else 1
 
     @property
     def note(self) -> str:
-        return _ALONE_NOTE if self.is_alone and self.status == "claimed" else ""
+        note = "+alone" if self.is_alone and self.status == "claimed" else ""
+        if self.failures and self.failed_at:
+            note += f"+failed={self.failed_at}"
+        if self.held_since:
+            note += f"+held={self.held_since}"
+        return note
 
     def status_at(self, now: int) -> Status:
         has_lapsed = self.status == "claimed" and not is_live(self.expires_at, now)
         return "lapsed" if has_lapsed else self.status
 
     def fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = dict(zip(_STORED_AS.values(), self[:-1], strict=True))
+        fields: dict[str, Any] = dict(zip(_STORED_AS.values(), self, strict=False))
         for name in _KEPT:
             fields[name] = fields[name] and fields[name].in_record
         return fields
@@ -167,7 +192,13 @@ def record_in(row: Row | None) -> IdRecord | None:
         _ATTRIBUTES[name]: Kept(value) if name in _KEPT else value
         for name, value in row.fields.items()
     }
-    return IdRecord(**attributes, is_alone=row.stamp.endswith(_ALONE_NOTE))
+    if "failures" in attributes:
+        # Where there is no note, the last failure was no later than this.
+        attributes["failed_at"] = attributes["updated_at"]
+    for note in row.stamp.split("+")[1:]:
+        name, _, time = note.partition("=")
+        attributes[_NOTED[name]] = int(time) if time else True
+    return IdRecord(**attributes)
 
 
 def remembered(row: Row | None, now: int) -> IdRecord | None:

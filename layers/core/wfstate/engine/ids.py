@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from wfstate.engine import directory, id_failures, id_values, items
 from wfstate.engine.claim_tally import Claim
-from wfstate.engine.id_parts import ValueParts
+from wfstate.engine.id_parts import IdParts
 from wfstate.engine.id_records import (
     VALUES_FORMAT,
     IdRecord,
@@ -120,7 +120,7 @@ class StoredId:
 
     def read(self, kept: Kept) -> Json:
         """One of its record's values, or its result."""
-        content: Json = values.loads(ValueParts(self._workspace, self._address).text_of(kept))
+        content: Json = values.loads(IdParts(self._workspace, self._address).text_of(kept))
         return content
 
     def claim(
@@ -128,7 +128,7 @@ class StoredId:
     ) -> IdRecord:
         record = id_values.intending(self._taken_by(holder), said)
         if id_failures.is_to_blame(self.record or _NEW, self.now):
-            record = id_failures.with_its_lapse(record)
+            record = id_failures.with_its_lapse(record, self.now)
         is_alone = self._tally(holder) and not is_shared
         return self._move(
             record, status="claimed", is_alone=is_alone, expires_at=self.now + lease_ms
@@ -141,12 +141,12 @@ class StoredId:
         """A lapse is counted when the next run comes, since its own run may yet finish the id."""
         record = self.record or _NEW
         return id_failures.is_to_blame(record, self.now) and id_failures.has_failed_too_often(
-            id_failures.with_its_lapse(record), most_failures
+            id_failures.with_its_lapse(record, self.now), most_failures
         )
 
     def park_for_its_lapse(self) -> None:
         """It keeps the holder and the run id of the run that died."""
-        record = id_failures.parked(id_failures.with_its_lapse(self.record or _NEW))
+        record = id_failures.parked(id_failures.with_its_lapse(self.record or _NEW, self.now))
         self.put(record._replace(updated_at=self.now))
 
     def mark(self, holder: str, ttl_ms: int | None, sliding: bool, said: Said) -> None:
@@ -221,7 +221,7 @@ class StoredId:
     ) -> None:
         """`delay_after` gives the milliseconds to wait after that many failures."""
         record = self.record or _NEW
-        failed = id_failures.with_a_failure(record, error)
+        failed = id_failures.with_a_failure(record, error, self.now)
         if record.replaced:
             self._wait_again(record)
         elif id_failures.has_failed_too_often(failed, most_failures):
@@ -309,7 +309,11 @@ class StoredId:
 
     def _move(self, record: IdRecord, **changes: Any) -> IdRecord:
         run_id = self._workspace.run_id or record.run_id
-        return self.put(record._replace(updated_at=self.now, run_id=run_id, **changes))
+        moved = record._replace(updated_at=self.now, run_id=run_id, **changes)
+        if self._set_name == LOCK_SET:
+            is_renewal = self.status == moved.status == "claimed"
+            moved = moved._replace(held_since=record.taken_at if is_renewal else None)
+        return self.put(moved)
 
     def _position_of(self, record: IdRecord, imported: str | None) -> str | None:
         if not record.is_item or record.status == "parked":
@@ -328,6 +332,6 @@ class StoredId:
     def _follow(self, record: IdRecord | None) -> None:
         stored = record_in(self._workspace.unit.original(self._address))
         self._parts.follow(stored, self._written, record)
-        if not ((self._written or _NEW).is_plain and (record or _NEW).is_plain):
-            ValueParts(self._workspace, self._address).follow(stored, self._written, record)
+        if (self._written or _NEW).has_parts or (record or _NEW).has_parts:
+            IdParts(self._workspace, self._address).follow(stored, self._written, record)
         self.record = self._written = record

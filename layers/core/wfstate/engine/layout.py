@@ -10,14 +10,17 @@ from wfstate.store.port import Address
 SpaceName = Literal["state", "storage"]
 SPACES: tuple[SpaceName, ...] = ("state", "storage")
 # The ids of a set that can be listed without reading its done ones.
-IndexName = Literal["pending"]
+IndexName = Literal["pending", "failed", "parked"]
 
 TOKENS = "token#"
 DIRECTORY = "workflow#"
 STATE = "state#"
 STORAGE = "storage#"
 ONCE = "once#"
+DUE = "due#"
+INDEXES = "index#"
 THROTTLES = "throttle#"
+HEARTBEATS = "heartbeat#"
 RECEIPTS = "receipt#"
 PULSE = Address("stream", "pulse")
 
@@ -65,11 +68,18 @@ def past_set(set_name: str) -> str:
 
 
 def due_prefix(set_name: str) -> str:
-    return f"due#{set_name}#"
+    return f"{DUE}{set_name}#"
 
 
-def index_prefix(index: IndexName, set_name: str) -> str:
-    return f"index#{index}#{set_name}#"
+def name_in_index(index: IndexName, record_name: str) -> str:
+    """An index is sorted as the records are, so this also maps a prefix or a place among them."""
+    return f"{INDEXES}{index}#{record_name.removeprefix(ONCE)}"
+
+
+def indexed_record(entry_name: str) -> tuple[str, str]:
+    """The index that an entry is in, and the name of the record that it lists."""
+    index, _, rest = entry_name.removeprefix(INDEXES).partition("#")
+    return index, ONCE + rest
 
 
 def key_hash_in(entry: Address) -> str:
@@ -116,8 +126,11 @@ class Workflow(NamedTuple):
     def kept(self, set_name: str, id_name: str, text_hash: str) -> Address:
         return Address(self.partition, f"kept#{set_name}#{digest(id_name)}#{text_hash}")
 
-    def indexed(self, index: IndexName, set_name: str, id_name: str) -> Address:
-        return Address(self.partition, index_prefix(index, set_name) + id_name)
+    def indexed(self, index: IndexName, record: Address) -> Address:
+        return Address(self.partition, name_in_index(index, record.name))
+
+    def heartbeat(self, name: str) -> Address:
+        return Address(self.partition, HEARTBEATS + digest(name))
 
     def throttle(self, name: str) -> Address:
         return Address(self.partition, THROTTLES + digest(name))

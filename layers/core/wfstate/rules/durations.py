@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from wfstate.rules.text import counted
+
 _SECONDS_IN = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 _AMOUNT = r"[0-9]{1,15}(?:\.[0-9]{1,9})?"
 # A capital M is left out of the short form, where it may be meant as months.
@@ -21,3 +23,12 @@ def seconds_in(text: str) -> Decimal | None:
         return None
     parts = _PART.findall(text.lower())
     return sum((Decimal(amount) * _SECONDS_IN[unit] for amount, unit in parts), Decimal(0))
+
+
+def in_words(milliseconds: int) -> str:
+    """Rounded down, in the largest unit of which there are two."""
+    seconds = max(0, milliseconds // 1000)
+    for unit in ("day", "hour", "minute"):
+        if (count := seconds // _SECONDS_IN[unit[0]]) >= 2:
+            return counted(count, unit)
+    return counted(seconds, "second")

@@ -76,3 +76,7 @@ def _survives_javascript(text: str) -> bool:
     size = Decimal(text).copy_abs()
     in_range = _SMALLEST_WITHOUT_EXPONENT <= size <= limits.SAFE_INTEGER
     return text == "0" or (in_range and Decimal(repr(float(size))) == size)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

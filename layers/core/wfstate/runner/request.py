@@ -103,7 +103,9 @@ class Request(Model):
     def _unknown(cls, name: str) -> InvalidRequest:
         if name == "dryRun":
             return InvalidRequest(
-                name, "Only a commit, a throttle, or a write to a key or a once set, takes dryRun."
+                name,
+                "Only a commit, a throttle, a heartbeat, or a write to a key or a once set, "
+                "takes dryRun.",
             )
         if name == "holding":
             return InvalidRequest(

@@ -156,6 +156,18 @@ export const OPERATIONS: Record<OperationName, Operation> = {
     resend: "withIdempotencyKey",
     needsName: "idempotencyKey",
   },
+  "workflow/heartbeat": {
+    scope: "workflow",
+    writes: true,
+    resend: "always",
+    needsName: null,
+  },
+  "workflow/status": {
+    scope: "workflow",
+    writes: false,
+    resend: "always",
+    needsName: null,
+  },
   "nodes/run": {
     scope: "workflow",
     writes: false,
@@ -243,6 +255,8 @@ interface Exchanges {
   "once/take": [types.OnceTakeRequest, types.OnceTakeResponse];
   "workflow/commit": [types.WorkflowCommitRequest, types.WorkflowCommitResponse];
   "workflow/throttle": [types.WorkflowThrottleRequest, types.WorkflowThrottleResponse];
+  "workflow/heartbeat": [types.WorkflowHeartbeatRequest, types.WorkflowHeartbeatResponse];
+  "workflow/status": [types.WorkflowStatusRequest, types.WorkflowStatusResponse];
   "nodes/run": [types.NodesRunRequest, types.NodesRunResponse];
   "workflow/inspect": [types.WorkflowInspectRequest, types.WorkflowInspectResponse];
   "workflows/list": [types.WorkflowsListRequest, types.WorkflowsListResponse];

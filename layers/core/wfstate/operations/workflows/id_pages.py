@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from wfstate.engine.layout import IndexName, index_prefix, once_prefix
+from wfstate.engine.layout import IndexName, indexed_record, name_in_index
 from wfstate.runner.call import Call
 from wfstate.store.port import MOST_ROWS_PER_CALL, Address, Page
 
@@ -27,19 +27,19 @@ def named(call: Call, addresses: Sequence[Address]) -> Pages:
     return page
 
 
-def in_index(call: Call, index: IndexName, set_name: str, start_of_id: str) -> Pages:
+def in_index(call: Call, index: IndexName, names: str) -> Pages:
+    """Of the records whose names start with `names`."""
     partition = call.workflow.partition
-    entries, records = index_prefix(index, set_name), once_prefix(set_name)
 
     def page(after: str | None) -> Page:
-        after = after and entries + after.removeprefix(records)
         listed = call.engine.store.query(
-            partition, entries + start_of_id, after, MOST_ROWS_PER_CALL
+            partition,
+            name_in_index(index, names),
+            after and name_in_index(index, after),
+            MOST_ROWS_PER_CALL,
         )
-        addresses = [
-            call.workflow.once(set_name, each.name.removeprefix(entries)) for each in listed.rows
-        ]
-        last = listed.resume_after and records + listed.resume_after.removeprefix(entries)
+        addresses = [Address(partition, indexed_record(each.name)[1]) for each in listed.rows]
+        last = listed.resume_after and indexed_record(listed.resume_after)[1]
         return _records_at(call, addresses, last)
 
     return page

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired, get_args
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from wfstate.engine import directory
 from wfstate.engine.id_records import IdRecord, Status
 from wfstate.engine.layout import ONCE, STATE, SpaceName, name_of_id, once_prefix, start_of_id
 from wfstate.operations.ids.requests import Ids
@@ -147,7 +148,9 @@ def _ids(call: Call, request: InspectRequest, applying: SpaceLimits) -> InspectR
         addresses = [call.workflow.once(set_name, name_of_id(each)) for each in wanted]
         pages = id_pages.named(call, addresses)
     elif set_name and request.pending:
-        pages = id_pages.in_index(call, "pending", set_name, start)
+        pages = id_pages.in_index(call, "pending", names)
+    elif request.status in ("failed", "parked") and _is_indexed(call):
+        pages = id_pages.in_index(call, "failed" if request.status == "failed" else "parked", names)
     else:
         pages = id_pages.starting_with(call, names, request.first_of_each_set)
         keeps_scanning = request.first_of_each_set or bool(request.status) or request.contains != ""
@@ -155,6 +158,11 @@ def _ids(call: Call, request: InspectRequest, applying: SpaceLimits) -> InspectR
     cursors = Cursors(call, names, request.listing)
     entries, last = listed_ids.ids(call, search, cursors.read(request.cursor))
     return InspectResponse(entries=entries, limits=applying, cursor=cursors.write(last))
+
+
+def _is_indexed(call: Call) -> bool:
+    listing = call.workflow.listing
+    return directory.is_indexed(call.engine.store.get([listing])[listing])
 
 
 def _limits(chosen: limits.Limits, space: str) -> SpaceLimits:

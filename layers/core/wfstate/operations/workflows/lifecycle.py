@@ -5,11 +5,15 @@ from functools import partial
 from typing_extensions import TypedDict
 
 from wfstate.engine import directory, receipts
+from wfstate.engine.heartbeats import StoredHeartbeat
+from wfstate.engine.id_records import record_in
 from wfstate.engine.ids import StoredId
 from wfstate.engine.key_count import KeyCount, hashes_in
 from wfstate.engine.keys import StoredKey
 from wfstate.engine.layout import (
     DIRECTORY,
+    HEARTBEATS,
+    INDEXES,
     ONCE,
     RECEIPTS,
     SPACES,
@@ -18,6 +22,7 @@ from wfstate.engine.layout import (
     THROTTLES,
     SpaceName,
     Workflow,
+    indexed_record,
     key_hash_in,
     owner_partition,
 )
@@ -34,7 +39,7 @@ from wfstate.store.port import Address
 
 _PAGE = 1000
 # Receipts go last: without its receipt, a resend would apply again to a key that is still there.
-_DELETED_IN_ORDER = (STATE, STORAGE, ONCE, THROTTLES, RECEIPTS)
+_DELETED_IN_ORDER = (STATE, STORAGE, ONCE, INDEXES, THROTTLES, HEARTBEATS, RECEIPTS)
 
 
 class WorkflowListResponse(TypedDict):
@@ -142,6 +147,10 @@ def _begin(call: Call, pager: Pager) -> int:
 def _erasing(call: Call, started: int, address: Address) -> Command[None]:
     if address.name.startswith(ONCE):
         return on_id(address, StoredId.forget)
+    if address.name.startswith(INDEXES):
+        return _erasing_if_stray(address)
+    if address.name.startswith(HEARTBEATS):
+        return Command(lambda workspace: StoredHeartbeat(workspace, address).stop(), [address])
     if address.name.startswith(THROTTLES):
         return Command(lambda workspace: workspace.unit.delete(address), [address])
     if address.name.startswith(RECEIPTS):
@@ -154,3 +163,16 @@ def _erasing(call: Call, started: int, address: Address) -> Command[None]:
         [address],
         [call.workflow.key_count(space)],
     )
+
+
+def _erasing_if_stray(entry: Address) -> Command[None]:
+    """An entry goes with its id, unless an earlier release moved that id and left it behind."""
+    index, name = indexed_record(entry.name)
+    address = entry._replace(name=name)
+
+    def apply(workspace: Workspace) -> None:
+        record = record_in(workspace.unit.read(address))
+        if not (record and index in record.indexes):
+            workspace.unit.delete_part(entry)
+
+    return Command(apply, also_reads=[address])

@@ -40,7 +40,7 @@ def live_keys(
     """
     if cursor is None:
         address = call.workflow.key_count(space)
-        live = _read(call, space, hashes_in(call.engine.store.get([address])[address]))
+        live = live_among(call, space, hashes_in(call.engine.store.get([address])[address]))
         entries = sorted((each for each in live if matches(each.key)), key=lambda each: each.key)
         count, unread = len(live), []
     else:
@@ -54,7 +54,7 @@ def live_keys(
     room = limits.PAGE_BYTES - _REPLY_BYTES
     while entries or unread:
         if not entries:
-            entries, unread = _read(call, space, unread[:at_once]), unread[at_once:]
+            entries, unread = live_among(call, space, unread[:at_once]), unread[at_once:]
             continue
         entry = _described(entries[0])
         if (room := room - values.size_of(entry) - 1) < 0:
@@ -99,7 +99,7 @@ def _newest_kept(call: Call, key_hash: str, tombstone: Row) -> Entry | None:
     return None
 
 
-def _read(call: Call, space: SpaceName, key_hashes: list[str]) -> list[Entry]:
+def live_among(call: Call, space: SpaceName, key_hashes: list[str]) -> list[Entry]:
     now, addresses = call.engine.now(), [call.workflow.entry(space, each) for each in key_hashes]
     rows = call.engine.store.get(addresses)
     return [entry for each in addresses if (entry := live_entry(rows[each], now))]

@@ -1,0 +1,114 @@
+"""Counting each set's unfinished ids from the indexes, without reading a done one."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from wfstate.engine.id_records import IdRecord, remembered
+from wfstate.engine.items import position_at, time_in
+from wfstate.engine.layout import (
+    DUE,
+    ONCE,
+    IndexName,
+    due_prefix,
+    indexed_record,
+    name_in_index,
+    once_parts,
+    past_set,
+)
+from wfstate.rules import limits
+from wfstate.runner.call import Call
+from wfstate.store.port import MOST_ROWS_PER_CALL, Address
+
+# After this long, each count that is left gets one short page, so that the call still answers.
+_EXACT_FOR_MS = 5 * limits.SECOND_MS
+
+
+@dataclass
+class SetCount:
+    waiting: int = 0
+    scheduled: int = 0
+    oldest_waiting_at: int | None = None
+    parked: int = 0
+    failed: list[IdRecord] = field(default_factory=list)
+    """Those that have failed and are not parked, whatever their status is now."""
+    cut_short: set[str] = field(default_factory=set)
+    """The indexes that hold more of the set than was counted."""
+
+
+class Counting:
+    def __init__(self, call: Call, now: int) -> None:
+        self._call, self._now = call, now
+        self._sets: dict[str, SetCount] = {}
+
+    def sets(self) -> dict[str, SetCount]:
+        for set_name, _ in self._records_in("parked"):
+            self._of(set_name).parked += 1
+        for set_name, record in self._records_in("failed"):
+            self._of(set_name).failed.append(record)
+        self._count_items()
+        return dict(sorted(self._sets.items()))
+
+    def _of(self, set_name: str) -> SetCount:
+        return self._sets.setdefault(set_name, SetCount())
+
+    def _count_items(self) -> None:
+        def group_of(name: str) -> tuple[str, str]:
+            set_name, free_at = _in_due_entry(name)
+            end = position_at(self._now + 1, "") if free_at <= self._now else "~"
+            return set_name, due_prefix(set_name) + end
+
+        for names in self._pages("due", DUE, group_of):
+            for set_name, free_at in map(_in_due_entry, names):
+                count = self._of(set_name)
+                if free_at <= self._now:
+                    count.waiting += 1
+                    count.oldest_waiting_at = count.oldest_waiting_at or free_at
+                else:
+                    count.scheduled += 1
+
+    def _records_in(self, index: IndexName) -> Iterator[tuple[str, IdRecord]]:
+        """An earlier release moves an id without its entry, so only the record is believed."""
+
+        def group_of(name: str) -> tuple[str, str]:
+            set_name = once_parts(indexed_record(name)[1])[0]
+            return set_name, name_in_index(index, past_set(set_name))
+
+        partition = self._call.workflow.partition
+        for names in self._pages(index, name_in_index(index, ONCE), group_of):
+            addresses = [Address(partition, indexed_record(name)[1]) for name in names]
+            for address, row in self._call.engine.store.get(addresses).items():
+                if (record := remembered(row, self._now)) and index in record.indexes:
+                    yield once_parts(address.name)[0], record
+
+    def _pages(
+        self, index: str, prefix: str, group_of: Callable[[str], tuple[str, str]]
+    ) -> Iterator[list[str]]:
+        """The names in an index, apart from those past the most that a group is counted to.
+
+        `group_of` gives an entry's set, and a name that sorts just after its whole group.
+        """
+        engine, partition = self._call.engine, self._call.workflow.partition
+        after, seen = None, Counter[str]()
+        while True:
+            has_time = engine.now() < self._now + _EXACT_FOR_MS
+            most = limits.STATUS_COUNT if has_time else MOST_ROWS_PER_CALL
+            page = engine.store.query(partition, prefix, after, min(most + 1, limits.BATCH_SIZE))
+            names, after = [], page.resume_after
+            for address in page.rows:
+                set_name, end = group_of(address.name)
+                seen[end] += 1
+                if seen[end] <= most:
+                    names.append(address.name)
+                else:
+                    self._of(set_name).cut_short.add(index)
+                    after = after and max(after, end)
+            yield names
+            if after is None:
+                return
+
+
+def _in_due_entry(name: str) -> tuple[str, int]:
+    """The item's set, and when it comes free."""
+    set_name, _, position = name.removeprefix(DUE).partition("#")
+    return set_name, time_in(position)

@@ -1,0 +1,255 @@
+"""`workflow/status`: whether a workflow needs a person."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import accumulate
+from typing import Literal, TypeVar
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from wfstate.engine import directory
+from wfstate.engine.heartbeats import beat_in
+from wfstate.engine.id_records import record_in
+from wfstate.engine.key_count import hashes_in
+from wfstate.engine.layout import HEARTBEATS, SPACES, once_parts, once_prefix
+from wfstate.operations.workflows import listed_keys
+from wfstate.operations.workflows.counting import Counting, SetCount
+from wfstate.operations.workflows.indexing import index_earlier_failures
+from wfstate.rules import limits, values
+from wfstate.rules.durations import in_words
+from wfstate.rules.expiry import milliseconds
+from wfstate.rules.keys import LOCK_SET
+from wfstate.rules.problems import Unavailable, quoted
+from wfstate.rules.text import counted
+from wfstate.runner import permissions
+from wfstate.runner.call import Call
+from wfstate.runner.declaration import Resend, operation
+from wfstate.runner.fields import Ttl
+from wfstate.runner.plans import Paged, Pager
+from wfstate.runner.request import WorkflowRequest
+from wfstate.store.port import Address, Row, Rows
+
+T = TypeVar("T")
+Kind = Literal["parked", "failing", "backlog", "stuck_lock", "overdue", "full"]
+
+_STILL_INDEXING = (
+    "The ids that an earlier release stored are being indexed, which happens once. "
+    "This call got through only some of them"
+)
+
+
+class StatusRequest(WorkflowRequest):
+    waiting_for: Ttl = Field(
+        Decimal(limits.DEFAULT_WAITING_SECONDS),
+        description="How long an item may wait, and how long a repeated failure stays a problem.",
+    )
+    held_for: Ttl | None = Field(
+        None, description="How long a lock may be held. Without it, any time is fine."
+    )
+
+
+class StatusProblem(TypedDict):
+    kind: Kind
+    set: str | None
+    name: str | None
+    detail: str
+
+
+class SetStatus(TypedDict):
+    set: str
+    waiting: int
+    scheduled: int
+    failed: int
+    parked: int
+    oldestWaitingAt: int | None
+    more: bool
+
+
+class HeldLock(TypedDict):
+    name: str
+    heldSince: int
+    runId: str | None
+
+
+class LastHeartbeat(TypedDict):
+    name: str
+    lastAt: int
+    dueAt: int
+
+
+class KeyUse(TypedDict):
+    live: int
+    limit: int
+
+
+class KeySpaces(TypedDict):
+    state: KeyUse
+    storage: KeyUse
+
+
+class StatusResponse(TypedDict):
+    ok: bool
+    exists: bool
+    problems: list[StatusProblem]
+    sets: list[SetStatus]
+    locks: list[HeldLock]
+    heartbeats: list[LastHeartbeat]
+    keys: KeySpaces
+
+
+@operation(
+    "workflow/status",
+    needs_write_access=False,
+    resend=Resend.ALWAYS,
+    # It writes only to index what an earlier release stored.
+    permissions=permissions.WRITE_KEYS | permissions.QUERY,
+    example={},
+)
+def status(call: Call, request: StatusRequest) -> Paged[StatusResponse]:
+    """Say whether the workflow needs a person, and why."""
+
+    def work(pager: Pager) -> StatusResponse:
+        workflow = call.workflow
+        rows = call.engine.store.get([workflow.listing, *map(workflow.key_count, SPACES)])
+        listing = rows[workflow.listing]
+        if listing and not (
+            directory.is_indexed(listing) or index_earlier_failures(call, pager, listing)
+        ):
+            raise Unavailable(_STILL_INDEXING)
+        now = call.engine.now()
+        locks, heartbeats = _locks(pager, now), _heartbeats(pager)
+        keys, sets = _keys(call, rows), Counting(call, now).sets()
+        problems = [
+            *_problems_in_sets(sets, now, milliseconds(request.waiting_for)),
+            *(_stuck(locks, now, milliseconds(request.held_for)) if request.held_for else ()),
+            *_overdue(heartbeats, now),
+            *_full(keys),
+        ]
+        return StatusResponse(
+            ok=not problems,
+            exists=listing is not None,
+            problems=_as_many_as_fit(problems),
+            sets=_as_many_as_fit([_described(*each) for each in sets.items()]),
+            locks=_as_many_as_fit(locks),
+            heartbeats=_as_many_as_fit(heartbeats),
+            keys=keys,
+        )
+
+    return Paged(work)
+
+
+def _rows(pager: Pager, prefix: str) -> Iterator[tuple[Address, Row]]:
+    page = pager.page(prefix, None, limits.BATCH_SIZE)
+    yield from page.rows.items()
+    while page.resume_after:
+        page = pager.page(prefix, page.resume_after, limits.BATCH_SIZE)
+        yield from page.rows.items()
+
+
+def _locks(pager: Pager, now: int) -> list[HeldLock]:
+    """Locks have no index, since taking and releasing one would then cost four times as much."""
+    held = [
+        HeldLock(
+            name=record.long_id or once_parts(address.name)[1],
+            heldSince=record.taken_at,
+            runId=record.run_id,
+        )
+        for address, row in _rows(pager, once_prefix(LOCK_SET))
+        if (record := record_in(row)) and record.status_at(now) == "claimed"
+    ]
+    return sorted(held, key=lambda lock: lock["heldSince"])
+
+
+def _heartbeats(pager: Pager) -> list[LastHeartbeat]:
+    beats = filter(None, (beat_in(row) for _, row in _rows(pager, HEARTBEATS)))
+    return [
+        LastHeartbeat(name=beat.name, lastAt=beat.last_at, dueAt=beat.due_at)
+        for beat in sorted(beats, key=lambda beat: (beat.due_at, beat.name))
+    ]
+
+
+def _keys(call: Call, rows: Rows) -> KeySpaces:
+    state, storage = (
+        len(listed_keys.live_among(call, space, hashes_in(rows[call.workflow.key_count(space)])))
+        for space in SPACES
+    )
+    return KeySpaces(
+        state=KeyUse(live=state, limit=call.limits.state_keys),
+        storage=KeyUse(live=storage, limit=call.limits.storage_keys),
+    )
+
+
+def _described(set_name: str, count: SetCount) -> SetStatus:
+    return SetStatus(
+        set=set_name,
+        waiting=count.waiting,
+        scheduled=count.scheduled,
+        failed=sum(record.status == "failed" for record in count.failed),
+        parked=count.parked,
+        oldestWaitingAt=count.oldest_waiting_at,
+        more=bool(count.cut_short),
+    )
+
+
+def _as_many_as_fit(entries: list[T]) -> list[T]:
+    """Each of the reply's four lists may have a quarter of it."""
+    sizes = accumulate(map(values.size_of, entries))
+    return [each for each, size in zip(entries, sizes, strict=True) if size < limits.PAGE_BYTES / 4]
+
+
+def _problems_in_sets(
+    sets: dict[str, SetCount], now: int, waiting_ms: int
+) -> Iterator[StatusProblem]:
+    for set_name, count in sets.items():
+        for kind, what in _wrong_with(count, now, waiting_ms):
+            detail = f"The set {quoted(set_name)} has {what}"
+            yield StatusProblem(kind=kind, set=set_name, name=None, detail=detail)
+
+
+def _wrong_with(count: SetCount, now: int, waiting_ms: int) -> Iterator[tuple[Kind, str]]:
+    if count.parked or "parked" in count.cut_short:
+        over = "over " if "parked" in count.cut_short else ""
+        yield "parked", f"{over}{counted(count.parked, 'parked id')}, which no run will try again."
+    failing = sum(
+        (record.failures or 0) >= limits.FAILING_AFTER
+        and (record.failed_at or 0) >= now - waiting_ms
+        for record in count.failed
+    )
+    if "failed" in count.cut_short:
+        # Those that were not read may be failing, and that must not pass for good health.
+        yield "failing", f"over {counted(len(count.failed), 'id')} that failed and are not done."
+    elif failing:
+        yield (
+            "failing",
+            f"{counted(failing, 'id')} that failed {limits.FAILING_AFTER} times or more.",
+        )
+    if (waited := now - (count.oldest_waiting_at or now)) > waiting_ms:
+        yield "backlog", f"an item that has waited for {in_words(waited)}."
+
+
+def _stuck(locks: Iterable[HeldLock], now: int, held_ms: int) -> Iterator[StatusProblem]:
+    for lock in locks:
+        if (held := now - lock["heldSince"]) > held_ms:
+            detail = f"The lock {quoted(lock['name'])} has been held for {in_words(held)}."
+            yield StatusProblem(kind="stuck_lock", set=None, name=lock["name"], detail=detail)
+
+
+def _overdue(heartbeats: Iterable[LastHeartbeat], now: int) -> Iterator[StatusProblem]:
+    for beat in heartbeats:
+        if now > beat["dueAt"]:
+            detail = (
+                f"The heartbeat {quoted(beat['name'])} is {in_words(now - beat['dueAt'])} late. "
+                f"Its job last succeeded {in_words(now - beat['lastAt'])} ago."
+            )
+            yield StatusProblem(kind="overdue", set=None, name=beat["name"], detail=detail)
+
+
+def _full(keys: KeySpaces) -> Iterator[StatusProblem]:
+    for space in SPACES:
+        if keys[space]["live"] >= keys[space]["limit"]:
+            detail = (
+                f"The workflow has {counted(keys[space]['live'], f'{space} key')}, "
+                "and a new one would be refused."
+            )
+            yield StatusProblem(kind="full", set=None, name=space, detail=detail)
