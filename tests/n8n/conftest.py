@@ -26,6 +26,10 @@ class Memory(NamedTuple):
     def statuses(self, set_name="s"):
         return {once_id: entry["status"] for once_id, entry in self.ids(set_name).items()}
 
+    def is_held_by(self, execution_id):
+        held = self.call("workflow/inspect", space="once", status="claimed")["entries"]
+        return any(entry["runId"] == f"n8n:{execution_id}" for entry in held)
+
     def value(self, key):
         return self.call("state/get", key=key)["value"]
 
@@ -75,6 +79,7 @@ def real(tmp_path_factory):
 def _with_credential(n8n, site, memory):
     """For the test's workflow alone, with the spaces and the path that come with pasting."""
     n8n.use_credential(f" {site.url}/v1/ ", f"{memory.new_token()} ")
+    n8n.holds_claims = memory.is_held_by
     return n8n
 
 

@@ -34,6 +34,7 @@ OFFLINE = {f"N8N_{name}_ENABLED": "false" for name in _SWITCHED_OFF} | {
 }
 _OWNER = {"email": "owner@example.com", "password": "Only-for-tests-1"}
 _PATIENCE = 600
+_TIME_TO_LET_GO = 20
 
 
 def eventually(probe):
@@ -51,6 +52,8 @@ class Instance:
         self.url = f"http://127.0.0.1:{self._port}"
         self.http = httpx.Client(base_url=self.url, timeout=_PATIENCE, trust_env=False)
         self._credentials = {}
+        self.holds_claims = lambda execution_id: False
+        """n8n stores an execution as finished before it tells the node, which then lets go."""
 
     def boot(self):
         # Not the caller's environment, which may point at an n8n database of their own.
@@ -100,12 +103,12 @@ class Instance:
     def use_credential(self, url, token):
         self.add_credential("wfstateApi", url=url, token=token)
 
-    def add(self, workflow):
-        def with_credentials(node):
-            kinds = node.get("credentials", ())
-            return {**node, "credentials": {kind: self._credentials[kind] for kind in kinds}}
+    def with_credentials(self, node):
+        kinds = node.get("credentials", ())
+        return {**node, "credentials": {kind: self._credentials[kind] for kind in kinds}}
 
-        nodes = [with_credentials(node) for node in workflow["nodes"]]
+    def add(self, workflow):
+        nodes = [self.with_credentials(node) for node in workflow["nodes"]]
         return self.rest("workflows", **{**workflow, "nodes": nodes})["id"]
 
     def run(self, workflow_id, trigger):
@@ -121,6 +124,8 @@ class Instance:
         eventually(
             lambda: self.http.get(path).json()["status"] not in ("new", "running", "waiting")
         )
+        deadline = time.monotonic() + _TIME_TO_LET_GO
+        eventually(lambda: not self.holds_claims(execution_id) or time.monotonic() > deadline)
         record = self.http.get(path, params={"includeData": "true"}).json()
         return Execution.read(execution_id, record["data"]["resultData"])
 

@@ -31,6 +31,8 @@ class Site(ThreadingHTTPServer):
     def reset(self):
         self.feed = rss_of()
         self.rows = []
+        self.page_size = None
+        self.reply_for = lambda alert: {"ok": True}
         self.image = b""
         self.alerts = []
         self.status_for = lambda alert: 200
@@ -85,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             (after,) = parse_qs(address.query).get("after", [None])
             rows = [row for row in site.rows if after is None or int(row["id"]) > int(after)]
-            self._reply_json(200, rows)
+            self._reply_json(200, rows[: site.page_size])
 
     def do_POST(self):
         site, body = self.server, self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -96,7 +98,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             alert, status_for = json.loads(body), site.status_for
             site.alerts.append(alert)
-            self._reply_json(status_for(alert), {"ok": True})
+            self._reply_json(status_for(alert), site.reply_for(alert))
 
     def _pass_on(self, body):
         site, operation = self.server, "/".join(self.path.split("/")[-2:])

@@ -21,6 +21,9 @@ class StandIn:
     def use_credential(self, url, token):
         self._credential = {"url": url, "token": token}
 
+    def with_credentials(self, node):
+        return node
+
     def start(self, workflow):
         execution_id = next(self._ids)
         self._results[execution_id] = Future()

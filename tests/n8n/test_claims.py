@@ -23,9 +23,6 @@ from tests.support.waiting import until
 NEW, BUSY, DONE, ERROR = range(4)
 CLAIM = wfstate("Claim", "once/claim", set="s")
 CONFIRM = wfstate("Confirm", "once/confirm")
-REVERSE = code(
-    "Reverse", "return $input.all().map(({ json }) => ({ json: { ...json } })).reverse();"
-)
 
 
 def claim(**parameters):
@@ -54,7 +51,7 @@ def test_only_an_item_that_this_run_holds_is_new_and_only_once(n8n, memory):
     assert execution.field("id", "Claim", BUSY) == ["held", "1", " 1 ", "parked"]
     assert execution.field("id", "Claim", DONE) == ["done", "done"]
     assert memory.statuses() == {
-        "1": "released",
+        "1": "failed",
         "held": "claimed",
         "done": "done",
         "parked": "parked",
@@ -89,7 +86,7 @@ def test_a_failed_send_blocks_no_other_and_is_tried_on_the_next_run(n8n, site, m
     error = n8n.execute(alert_once).error
     assert error is None if setting == TO_ERROR_OUTPUT else '"Send" failed on this item' in error
     assert site.take() == ["a", "b", "c"]
-    assert memory.statuses() == {"a": "done", "b": "released", "c": "done"}
+    assert memory.statuses() == {"a": "done", "b": "failed", "c": "done"}
 
     site.refuse()
     n8n.execute(alert_once).succeeded()
@@ -99,7 +96,7 @@ def test_a_failed_send_blocks_no_other_and_is_tried_on_the_next_run(n8n, site, m
 def test_a_send_that_stops_the_workflow_loses_nothing(n8n, site, memory):
     site.refuse("b")
     assert n8n.execute(chain(with_ids("a", "b"), CLAIM, send(site), CONFIRM)).error
-    assert memory.statuses() == {"a": "released", "b": "released"}
+    assert memory.statuses() == {"a": "failed", "b": "failed"}
 
 
 @pytest.mark.parametrize("setting", CONTINUE_SETTINGS, ids=str)
@@ -107,7 +104,7 @@ def test_items_that_a_node_passes_on_after_throwing_are_not_confirmed(n8n, memor
     execution = n8n.execute(chain(with_ids("a"), CLAIM, node_that_throws() | setting, CONFIRM))
     assert execution.field("id", "Broken") == ["a"]
     assert '"Broken" failed on this item' in execution.error
-    assert memory.statuses() == {"a": "released"}
+    assert memory.statuses() == {"a": "failed"}
 
 
 def test_an_item_that_is_about_an_error_is_no_failure(n8n, memory):
@@ -199,7 +196,7 @@ def test_an_id_can_be_made_of_parts(n8n, memory):
 def test_nothing_is_new_when_the_service_refuses(n8n, site, memory, setting):
     n8n.use_credential(site.url, memory.new_token(readOnly=True))
     node = CLAIM | setting | RETRYING | {"alwaysOutputData": True}
-    execution = n8n.execute(chain(with_ids("a", "b"), node, send(site))).succeeded()
+    execution = n8n.execute(chain(with_ids("a", "b"), node, send(site), CONFIRM)).succeeded()
     assert site.alerts == []
     output = ERROR if setting == TO_ERROR_OUTPUT else BUSY
     assert execution.field("id", "Claim", output) == ["a", "b"]
@@ -219,7 +216,7 @@ def test_a_lost_or_throttled_call_is_sent_again(n8n, site, memory, operation, fa
 def test_retry_on_fail_gets_the_claims_of_the_failed_try(n8n, site):
     site.fail_once("once/claim", 400, after=1)
     in_two_sets = wfstate("Claim", "once/claim", set="={{ $json.id }}") | RETRYING
-    execution = n8n.execute(chain(with_ids("a", "b"), in_two_sets)).succeeded()
+    execution = n8n.execute(chain(with_ids("a", "b"), in_two_sets, CONFIRM)).succeeded()
     assert site.operations().count("once/claim") == 4
     assert execution.field("id", "Claim", NEW) == ["a", "b"]
 
@@ -241,25 +238,14 @@ def test_a_claim_is_found_after_sorting(n8n, site, memory):
     site.refuse("a")
     nodes = CLAIM, sort_down(), send(site) | TO_ERROR_OUTPUT, CONFIRM
     n8n.execute(chain(with_ids("a", "b", "c"), *nodes)).succeeded()
-    assert memory.statuses() == {"a": "released", "b": "done", "c": "done"}
+    assert memory.statuses() == {"a": "failed", "b": "done", "c": "done"}
 
 
 def test_an_aggregate_stands_for_what_it_gathered(n8n, site, memory):
     site.refuse("b")
     nodes = CLAIM, send(site) | TO_ERROR_OUTPUT, aggregate(), CONFIRM
     n8n.execute(chain(with_ids("a", "b", "c"), *nodes)).succeeded()
-    assert memory.statuses() == {"a": "done", "b": "released", "c": "done"}
-
-
-def test_after_a_code_node_confirm_asks_for_the_id(n8n, site, memory):
-    nodes = with_ids("a", "b"), CLAIM, REVERSE, send(site) | TO_ERROR_OUTPUT
-    site.refuse("b")
-    assert 'After "Reverse", n8n cannot be sure' in n8n.execute(chain(*nodes, CONFIRM)).error
-    assert memory.statuses() == {"a": "released", "b": "released"}
-
-    by_id = wfstate("Confirm", "once/confirm", match="id", id="={{ $('Reverse').item.json.id }}")
-    n8n.execute(chain(*nodes, by_id)).succeeded()
-    assert memory.statuses() == {"a": "done", "b": "released"}
+    assert memory.statuses() == {"a": "done", "b": "failed", "c": "done"}
 
 
 def test_a_summary_made_by_code_can_stand_for_all(n8n, memory):
@@ -273,6 +259,7 @@ def test_a_summary_made_by_code_can_stand_for_all(n8n, memory):
 
 def test_a_claim_can_be_confirmed_by_its_token_in_another_execution(n8n, memory):
     claimed = n8n.execute(chain(with_ids("a"), claim(options={"replyField": "claim"})))
+    assert memory.statuses() == {"a": "released"}
     parts = {"set": "s", "id": "={{ $json.id }}", "holder": "={{ $json.token }}"}
     by_token = wfstate("Confirm", "once/confirm", match="token", **parts)
     n8n.execute(chain(given(*claimed.field("claim", "Claim")), by_token)).succeeded()
@@ -283,7 +270,7 @@ def test_an_item_with_two_claims_confirms_the_nearest_unless_told(n8n, memory):
     inner = wfstate("Inner", "once/claim", set="inner")
     nodes = with_ids("a"), CLAIM, inner, CONFIRM
     assert "confirmed already" in n8n.execute(chain(*nodes, CONFIRM | {"name": "Outer"})).error
-    assert (memory.statuses("inner"), memory.statuses()) == ({"a": "done"}, {"a": "released"})
+    assert (memory.statuses("inner"), memory.statuses()) == ({"a": "done"}, {"a": "failed"})
 
     outer = wfstate("Outer", "once/confirm", options={"set": "s"})
     n8n.execute(chain(*nodes, outer, branches=[("Inner", DONE, "Outer")])).succeeded()

@@ -9,7 +9,6 @@ from tests.n8n.workflows import (
     CREDENTIALS,
     NODE,
     RETRYING,
-    TO_ERROR_OUTPUT,
     chain,
     send,
     stock,
@@ -21,7 +20,6 @@ pytestmark = pytest.mark.n8n
 
 CLAIM = wfstate("Claim", "once/claim", set="s")
 CONFIRM = wfstate("Confirm", "once/confirm")
-LOOP = stock("Loop", "splitInBatches", 3, batchSize=2, options={})
 EVERY_MINUTE = {"item": [{"mode": "everyMinute"}]}
 TRIGGER = stock("Trigger", f"{NODE}Trigger", set="s", pollTimes=EVERY_MINUTE) | {
     "credentials": CREDENTIALS
@@ -37,25 +35,6 @@ def test_the_credential_test_tells_a_good_token_from_a_bad_one(real_n8n, site, m
 
     assert status(f" {memory.new_token()} ") == "OK"
     assert status("wfs_wrong") == "Error"
-
-
-@pytest.mark.parametrize("where", ["inside", "after"])
-def test_a_claim_is_found_through_a_loop(real_n8n, site, memory, where):
-    site.refuse("b")
-    body = send(site) | TO_ERROR_OUTPUT
-    branches = {
-        "inside": [("Loop", 1, body, CONFIRM, "Loop")],
-        "after": [("Loop", 1, body, "Loop"), ("Loop", 0, CONFIRM)],
-    }
-    real_n8n.execute(chain(with_ids(*"abcde"), CLAIM, LOOP, branches=branches[where])).succeeded()
-    assert memory.statuses() == dict.fromkeys("acde", "done") | {"b": "released"}
-
-
-def test_each_turn_of_a_loop_claims_for_itself(real_n8n, site):
-    branches = [("Loop", 1, CLAIM, send(site), "Loop"), ("Loop", 0, CONFIRM)]
-    execution = real_n8n.execute(chain(with_ids(*"abac"), LOOP, branches=branches)).succeeded()
-    assert len(execution.json("Confirm")) == 3
-    assert site.take() == ["a", "b", "c"]
 
 
 def test_a_claim_and_a_lock_outlast_a_wait_that_puts_the_execution_aside(real_n8n, memory):

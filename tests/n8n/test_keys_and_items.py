@@ -145,7 +145,7 @@ def test_a_commit_can_confirm_its_item(n8n, memory):
     memory.call("once/add", set="s", items=[{"id": "a"}, {"id": "b"}])
     count = commit({"does": "once/confirm"}, {"does": "state/increment", "key": "n", "max": "1"})
     n8n.execute(chain(TAKE, count)).succeeded()
-    assert memory.statuses() == {"a": "done", "b": "released"}
+    assert memory.statuses() == {"a": "done", "b": "failed"}
 
 
 @pytest.mark.parametrize("size", [100, 3 * 2**20 + 1], ids=["inline", "uploaded"])

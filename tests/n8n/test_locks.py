@@ -78,7 +78,7 @@ def test_a_cursor_does_not_pass_an_item_that_failed(n8n, site, memory, setting):
     site.refuse(1)
     execution = n8n.execute(chain(*rows_after_cursor(site, 1, 2), send(site) | setting, SAVE))
     assert execution.succeeded().json("Save") == []
-    assert '"Send" failed on an item' in execution.hints("Save")
+    assert '"Send" failed on this item' in execution.hints("Save")
     assert memory.value("cursor") is None
 
 

@@ -47,9 +47,52 @@ def fetch(url):
     return stock("Fetch", "httpRequest", 4.2, method="GET", url=url, options={})
 
 
-def send(site, body="={{ $json }}"):
+def send(site, body="={{ $json }}", name="Send"):
     request = {"sendBody": True, "specifyBody": "json", "jsonBody": body, "options": {}}
-    return stock("Send", "httpRequest", 4.2, method="POST", url=f"{site.url}/alerts", **request)
+    return stock(name, "httpRequest", 4.2, method="POST", url=f"{site.url}/alerts", **request)
+
+
+def _conditions(expression):
+    is_true = {"type": "boolean", "operation": "true", "singleValue": True}
+    condition = {"leftValue": f"={{{{ {expression} }}}}", "rightValue": "", "operator": is_true}
+    options = {"caseSensitive": True, "leftValue": "", "typeValidation": "strict", "version": 2}
+    return {"combinator": "and", "options": options, "conditions": [condition]}
+
+
+def only(expression):
+    return stock("Filter", "filter", 2.2, conditions=_conditions(expression), options={})
+
+
+def if_(expression):
+    return stock("If", "if", 2.2, conditions=_conditions(expression), options={})
+
+
+def switch(expression, outputs):
+    output = f"={{{{ {expression} }}}}"
+    return stock("Switch", "switch", 3.2, mode="expression", numberOutputs=outputs, output=output)
+
+
+def split_out(field):
+    return stock("Split", "splitOut", fieldToSplitOut=field, options={})
+
+
+def loop(batch_size=1, name="Loop"):
+    """Its output 0 is Done, and 1 gives each batch."""
+    return stock(name, "splitInBatches", 3, batchSize=batch_size, options={})
+
+
+def merge():
+    return stock("Merge", "merge", 3.2)
+
+
+def sub_workflow(*nodes, branches=(), **options):
+    start = stock("Start", "executeWorkflowTrigger", 1.1, inputSource="passthrough")
+    inner = json.dumps(chain(*nodes, branches=branches, start=start))
+    return stock("Sub", "executeWorkflow", source="parameter", workflowJson=inner, options=options)
+
+
+def pinned(workflow, name, *items):
+    return workflow | {"pinData": {name: [{"json": each} for each in items]}}
 
 
 def aggregate():
@@ -69,7 +112,8 @@ def node_that_throws():
 def chain(*nodes, branches=(), start=None):
     """Each node leads to the next, from a manual trigger.
 
-    A branch is a node's name, one of its outputs, and then nodes or the names of nodes.
+    A branch is a node's name, one of its outputs, and then nodes or the names of nodes. The name
+    `Merge:1` is that node's second input.
     """
     main = [start or stock("Start", "manualTrigger"), *nodes]
     listed, connections = {}, {}
@@ -83,7 +127,8 @@ def chain(*nodes, branches=(), start=None):
             outputs = connections.setdefault(source, {"main": []})["main"]
             index = 0 if at else output
             outputs += [[] for _ in range(index + 1 - len(outputs))]
-            outputs[index].append({"node": target, "type": "main", "index": 0})
+            name, _, entry = target.partition(":")
+            outputs[index].append({"node": name, "type": "main", "index": int(entry or 0)})
     return {
         "name": "Test",
         "nodes": list(listed.values()),

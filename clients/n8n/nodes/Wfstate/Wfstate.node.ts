@@ -8,6 +8,7 @@ import {
 
 import { FORM } from "./description/form.js";
 import { MENUS, SUBTITLE } from "./description/menus.js";
+import { watchForTheEnd } from "./ending.js";
 import { carryOut } from "./operations/index.js";
 import { OUTPUTS_EXPRESSION } from "./outputs.js";
 import { Run } from "./run.js";
@@ -31,7 +32,11 @@ export class Wfstate implements INodeType {
 
   async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
     const run = new Run(this);
-    await carryOut(run).catch((error: unknown) => run.failTheRest(error));
+    await run
+      .begin()
+      .then(() => watchForTheEnd(run))
+      .then(() => carryOut(run))
+      .catch((error: unknown) => run.failTheRest(error));
     return run.finish();
   }
 }

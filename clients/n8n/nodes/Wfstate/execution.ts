@@ -2,7 +2,6 @@
 
 import type {
   IExecuteFunctions,
-  IExecuteData,
   INode,
   INodeExecutionData,
   IPairedItemData,
@@ -13,64 +12,84 @@ import type {
 } from "n8n-workflow";
 
 import { ConfigurationError } from "../../core/errors.js";
+import { isStock, onErrorOf } from "./kinds.js";
 import { type Note, noteOn } from "./notes.js";
+import { Shape } from "./shape.js";
 
-/** One item of one output of one run of a node. */
-export interface Place {
+/** One output of one run of a node. */
+export interface Outlet {
   node: string;
   run: number;
   output: number;
+}
+
+/** One item of an outlet. */
+export interface Place extends Outlet {
   index: number;
 }
 
+/** Outside n8n's typed interface, through which a node that threw looks like one that worked. */
+interface Insides {
+  runExecutionData?: IRunExecutionData;
+  workflow?: Workflow;
+}
+
 export class Execution {
-  private readonly tasks: Record<string, ITaskData[]>;
-  private readonly nodes: Record<string, INode>;
-  private readonly queue: IExecuteData[];
+  readonly shape: Shape;
+  readonly record: IRunExecutionData;
+  /** The running node. */
+  readonly self: INode;
 
   constructor(private readonly context: IExecuteFunctions) {
-    // Outside n8n's typed interface, through which a node that threw looks like one that worked.
-    const { runExecutionData, workflow } = context as {
-      runExecutionData?: IRunExecutionData;
-      workflow?: Workflow;
-    };
+    const { runExecutionData, workflow } = context as Insides;
     if (!runExecutionData || !workflow) {
       throw new ConfigurationError(
         "This version of n8n does not show a node where items came from.",
       );
     }
-    this.tasks = runExecutionData.resultData.runData;
-    this.nodes = workflow.nodes;
-    this.queue = runExecutionData.executionData?.nodeExecutionStack ?? [];
+    this.record = runExecutionData;
+    this.shape = new Shape(workflow);
+    this.self = this.shape.named(context.getNode().name) ?? context.getNode();
+  }
+
+  static isShownIn(context: IExecuteFunctions): boolean {
+    const { runExecutionData, workflow } = context as Insides;
+    return Boolean(runExecutionData && workflow);
+  }
+
+  /** Whether this is Execute Step in the editor, which stops at a node. */
+  get isPartial(): boolean {
+    return Boolean(this.record.startData?.destinationNode);
   }
 
   /** Where an input item of the running node came from. */
   placeOfInput(index: number): Place | undefined {
     const source = this.context.getExecuteData().source?.main?.[0];
-    return source ? placeIn(source, index) : undefined;
+    return source ? { ...outletOf(source), index } : undefined;
+  }
+
+  /** Each run of the node, as its first outlet. */
+  runsOf(node: string): Outlet[] {
+    return (this.record.resultData.runData[node] ?? []).map((_, run) => ({ node, run, output: 0 }));
+  }
+
+  everyRun(): Outlet[] {
+    const names = Object.keys(this.record.resultData.runData);
+    return names.flatMap((name) => (this.shape.named(name) ? this.runsOf(name) : []));
   }
 
   *everyPlace(): Generator<Place> {
-    for (const [node, tasks] of Object.entries(this.tasks)) {
-      for (const [run, task] of tasks.entries()) {
-        for (const [output, items] of (task.data?.main ?? []).entries()) {
-          for (const index of (items ?? []).keys()) yield { node, run, output, index };
-        }
-      }
-    }
+    for (const run of this.everyRun()) yield* this.outputsOf(run);
   }
 
-  /** The items that wait their turn in other branches that lead to the running node. */
-  onTheirWay(): Place[] {
-    const { name } = this.context.getNode();
-    const before = new Set(this.context.getParentNodes(name).map((node) => node.name));
-    return this.queue
-      .filter(({ node }) => node.name !== name && before.has(node.name))
-      .flatMap(({ source }) => this.placesIn(source?.main ?? []));
+  nodeAt({ node }: Outlet): INode {
+    const found = this.shape.named(node);
+    if (found) return found;
+    throw new ConfigurationError("A node was renamed or removed. Run the workflow from its start.");
   }
 
-  nodeAt(place: Place): INode | undefined {
-    return this.nodes[place.node];
+  itemAt(place: Place): INodeExecutionData | undefined {
+    return this.itemsAt(place)[place.index];
   }
 
   noteAt(place: Place): Note | undefined {
@@ -84,56 +103,77 @@ export class Execution {
     return links.flatMap((given) => {
       const link: IPairedItemData = typeof given === "number" ? { item: given } : given;
       const source = link.sourceOverwrite ?? this.taskAt(place)?.source[link.input ?? 0];
-      return source ? [placeIn(source, link.item)] : [];
+      return source ? [{ ...outletOf(source), index: link.item }] : [];
     });
   }
 
-  /** Every input item of the node's run. */
-  inputsOf(place: Place): Place[] {
-    return this.placesIn(this.taskAt(place)?.source ?? []);
+  sourcesOf(run: Outlet): Outlet[] {
+    return (this.taskAt(run)?.source ?? []).flatMap((source) => (source ? outletOf(source) : []));
   }
 
-  isOnErrorOutput(place: Place): boolean {
-    const outputs = this.taskAt(place)?.data?.main?.length ?? 0;
-    const hasOne = this.nodeAt(place)?.onError === "continueErrorOutput" && outputs > 1;
-    return hasOne && place.output === outputs - 1;
+  /** Every input item of the node's run. */
+  inputsOf(run: Outlet): Place[] {
+    return this.sourcesOf(run).flatMap((source) => this.placesAt(source));
+  }
+
+  /** Every item that the node's run put out, on any output. */
+  outputsOf(run: Outlet): Place[] {
+    const outputs = this.taskAt(run)?.data?.main ?? [];
+    return outputs.flatMap((_, output) => this.placesAt({ ...run, output }));
+  }
+
+  isPinned({ node }: Outlet): boolean {
+    return this.record.resultData.pinData?.[node] !== undefined;
+  }
+
+  threw(run: Outlet): boolean {
+    return Boolean(this.taskAt(run)?.error);
+  }
+
+  isErrorOutput(outlet: Outlet): boolean {
+    const outputs = this.taskAt(outlet)?.data?.main?.length ?? 0;
+    const hasOne = this.nodeAt(outlet).onError === "continueErrorOutput" && outputs > 1;
+    return hasOne && outlet.output === outputs - 1;
   }
 
   /** Whether the node failed on the item, and yet passed it on as it does those that went well. */
   isHiddenFailure(place: Place): boolean {
     // A node that throws under either Continue setting sends all its input to its first output.
-    if (this.taskAt(place)?.error) return true;
+    if (this.threw(place)) return true;
     const node = this.nodeAt(place);
-    const continues = node?.onError
-      ? node.onError === "continueRegularOutput"
-      : node?.continueOnFail;
+    // A node inside a sub-workflow may be set to Continue, which the caller cannot see.
+    const continues =
+      onErrorOf(node) === "continueRegularOutput" || isStock(node, "executeWorkflow");
     const item = this.itemAt(place);
-    if (!continues || !item) return false;
+    if (!continues || !item || this.isErrorOutput(place)) return false;
     if (item.error) return true;
-    const hadIt = (input: Place) => this.itemAt(input)?.json.error === item.json.error;
+    const errorAt = (each: Place) => JSON.stringify(this.itemAt(each)?.json.error);
+    const hadIt = (input: Place) => errorAt(input) === errorAt(place);
     return Boolean(item.json.error) && !this.linkedTo(place).some(hadIt);
   }
 
-  private placesIn(sources: (ISourceData | null)[]): Place[] {
-    return sources.flatMap((source) =>
-      source ? this.outputAt(placeIn(source, 0)).map((_, index) => placeIn(source, index)) : [],
-    );
+  private placesAt({ node, run, output }: Outlet): Place[] {
+    return this.itemsAt({ node, run, output }).map((_, index) => ({ node, run, output, index }));
   }
 
-  private taskAt(place: Place): ITaskData | undefined {
-    return this.tasks[place.node]?.[place.run];
+  private taskAt({ node, run }: Outlet): ITaskData | undefined {
+    return this.record.resultData.runData[node]?.[run];
   }
 
-  private outputAt(place: Place): INodeExecutionData[] {
-    return this.taskAt(place)?.data?.main?.[place.output] ?? [];
-  }
-
-  private itemAt(place: Place): INodeExecutionData | undefined {
-    return this.outputAt(place)[place.index];
+  private itemsAt(outlet: Outlet): INodeExecutionData[] {
+    return this.taskAt(outlet)?.data?.main?.[outlet.output] ?? [];
   }
 }
 
-function placeIn(source: ISourceData, index: number): Place {
+export function outletKey({ node, run, output }: Outlet): string {
+  return `${run} ${output} ${node}`;
+}
+
+export function placeKey(place: Place): string {
+  return `${place.index} ${outletKey(place)}`;
+}
+
+function outletOf(source: ISourceData): Outlet {
   const { previousNode: node, previousNodeRun: run, previousNodeOutput: output } = source;
-  return { node, run: run ?? 0, output: output ?? 0, index };
+  return { node, run: run ?? 0, output: output ?? 0 };
 }

@@ -36,7 +36,7 @@ export function keep(
   leaseSeconds: number,
 ): void {
   // An agent may confirm in a later execution than the one in which it claimed.
-  if (run.isTool || !run.context.onExecutionFinish) return;
+  if (run.isTool || run.rehearsal || !run.context.onExecutionFinish) return;
   const known = holds.get(keyOf(holder));
   const hold = known ?? { caller, ids: new Set<string>() };
   hold.caller = caller;
@@ -74,11 +74,16 @@ async function release(hold: Hold, holder: Holder): Promise<void> {
   forget(hold, holder);
   if (!caller || ids.size === 0) return;
   const request = { set: holder.set, token: holder.token, ids: [...ids] };
-  await outcomeOf(within(RELEASE_MS, caller).call("once/release", request));
+  await outcomeOf(briefly(caller).call("once/release", request));
 }
 
 function forget(hold: Hold, holder: Holder): void {
   if (holds.get(keyOf(holder)) === hold) holds.delete(keyOf(holder));
+}
+
+/** For the end of an execution, which n8n waits for. */
+export function briefly(caller: Caller): Caller {
+  return within(RELEASE_MS, caller);
 }
 
 function within(ms: number, caller: Caller): Caller {

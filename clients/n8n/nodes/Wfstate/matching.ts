@@ -4,30 +4,34 @@ import { InvalidRequest, quoted } from "../../core/errors.js";
 import { idText } from "../../core/ids.js";
 import { Execution } from "./execution.js";
 import type { Fields } from "./fields.js";
-import { Lineage, type Origins } from "./lineage.js";
+import { does } from "./kinds.js";
+import type { Origins } from "./lineage.js";
 import type { ClaimNote, LockNote, Note } from "./notes.js";
+import { CLOSERS, type How, mendForDoubt, Parts } from "./parts.js";
 import type { Run } from "./run.js";
 
 export interface Match<N extends Note> {
   note: N;
-  /** A node that failed on the item and passed it on all the same. */
-  failedAt: string | undefined;
+  how: How;
 }
 
-const WORDS = {
-  claim: { source: "a Claim, a Take or a Wfstate Trigger", name: "ID" },
-  cursor: { source: "Read Cursor", name: "key" },
-  change: { source: "Check for Change", name: "key" },
+const SOURCES = {
+  claim: "a Claim, a Take or a Wfstate Trigger",
+  cursor: "Read Cursor",
+  change: "Check for Change",
 };
 
 export class Matcher<N extends ClaimNote | LockNote> {
   readonly execution: Execution;
-  private readonly lineages = new Map<string | undefined, Lineage<N>>();
-  private readonly indexes = new WeakMap<object, Map<string, Match<N>[]>>();
+  private readonly partsByHow = new Map<How, Parts<N>>();
+  private readonly partsByNode = new Map<string, Parts<N>>();
+  private readonly indexes = new WeakMap<object, Map<string, N[]>>();
 
+  /** Once the execution is over, the node is no longer `isRunning`. */
   constructor(
     run: Run,
-    private readonly kind: N["kind"],
+    private readonly kind: keyof typeof CLOSERS,
+    private readonly isRunning = true,
   ) {
     if (run.isTool) {
       throw new InvalidRequest(
@@ -37,60 +41,64 @@ export class Matcher<N extends ClaimNote | LockNote> {
     this.execution = new Execution(run.context);
   }
 
-  /** With a `set`, claims in other sets are passed over. */
-  lineage(set?: string): Lineage<N> {
-    const isWanted = (note: Note): note is N =>
-      note.kind === this.kind && (set === undefined || ("set" in note && note.set === set));
-    const lineage = this.lineages.get(set) ?? new Lineage(this.execution, isWanted);
-    this.lineages.set(set, lineage);
-    return lineage;
+  parts(how: How): Parts<N> {
+    const parts =
+      this.partsByHow.get(how) ?? new Parts<N>(this.execution, this.kind, how, this.isRunning);
+    this.partsByHow.set(how, parts);
+    return parts;
+  }
+
+  /** As the node that is to finish with this node's items would match them. */
+  partsAfter(name: string): Parts<N> {
+    const known = this.partsByNode.get(name);
+    if (known) return known;
+    const { shape } = this.execution;
+    const closer = shape
+      .onwardFrom(shape.nodes.filter((node) => node.name === name))
+      .find((node) => does(node, ...CLOSERS[this.kind]) && node.parameters.match !== "token");
+    const parts = this.parts((closer?.parameters.match ?? "item") as How);
+    this.partsByNode.set(name, parts);
+    return parts;
   }
 
   matchesOf(fields: Fields): Match<N>[] {
-    const { source, name } = WORDS[this.kind];
-    const lineage = this.lineage(fields.optionalName("options.set", "Set"));
-    const origins = lineage.originsOf(this.execution.placeOfInput(fields.index));
+    const how = fields.get("match") as How;
+    const place = this.execution.placeOfInput(fields.index);
+    const origins = this.parts(how).originsOf(place, fields.optionalName("options.set", "Set"));
     if (origins.notes.size === 0) {
       throw new InvalidRequest(
-        `This item does not come from ${source}. If that node is pinned, unpin it.`,
+        `This item does not come from ${SOURCES[this.kind]}. If that node is pinned, unpin it.`,
       );
     }
-    const how = fields.get("match");
-    if (how === "id") return this.named(fields, origins);
-    if (origins.unsureAt && how !== "all") {
+    if (origins.unevenAt && how === "item") {
+      const node = origins.unevenAt;
       throw new InvalidRequest(
-        `After ${quoted(origins.unsureAt)}, n8n cannot be sure which item this is. ` +
-          `Set Match to By ID and give its ${name}, or to All if it stands for all that went in.`,
+        `After ${quoted(node)}, n8n cannot be sure which item this is. ${mendForDoubt(node)}`,
       );
     }
-    return Array.from(origins.notes, ([note, failedAt]) => ({ note, failedAt }));
+    const notes = how === "id" ? this.named(fields, origins) : [...origins.notes];
+    return notes.map((note) => ({ note, how }));
   }
 
-  private named(fields: Fields, origins: Origins<N>): Match<N>[] {
+  private named(fields: Fields, origins: Origins<N>): N[] {
     const given = fields.get("id");
     const ids = Array.isArray(given)
       ? given.map((id) => idText(id, "ID", { mayBeBroken: true }))
       : [fields.name("id", "ID", { mayBeBroken: true })];
     const index = this.indexOf(origins);
     return ids.flatMap((id) => {
-      const matches = index.get(id);
-      if (matches) return matches;
+      const notes = index.get(id);
+      if (notes) return notes;
       throw new InvalidRequest(`${quoted(id)} is not among those that this item can come from.`);
     });
   }
 
-  private indexOf({ notes }: Origins<N>): Map<string, Match<N>[]> {
+  private indexOf({ notes }: Origins<N>): Map<string, N[]> {
     let index = this.indexes.get(notes);
     if (!index) {
-      this.indexes.set(notes, (index = new Map<string, Match<N>[]>()));
-      for (const [note, failedAt] of notes) {
-        index.set(note.id, [...(index.get(note.id) ?? []), { note, failedAt }]);
-      }
+      this.indexes.set(notes, (index = new Map<string, N[]>()));
+      for (const note of notes) index.set(note.id, [...(index.get(note.id) ?? []), note]);
     }
     return index;
   }
-}
-
-export function passedOnFailure(node: string, consequence: string): InvalidRequest {
-  return new InvalidRequest(`${quoted(node)} failed on this item, so ${consequence}.`);
 }

@@ -30,6 +30,8 @@ export interface LockNote {
   version?: number;
   /** For a change: what to save. */
   value?: unknown;
+  /** For a cursor: how many runs in a row have read rows and left it where it was. */
+  stalls?: number;
 }
 
 /** One slot of a lock that a Lock node took. */
@@ -46,6 +48,18 @@ export interface SlotNote {
 }
 
 export type Note = ClaimNote | LockNote | SlotNote;
+
+/** Whether the item's work is this execution's to finish. */
+export function isOpen(note: Note): boolean {
+  if (note.kind === "claim") return ["new", "taken", "preview"].includes(note.standing);
+  return "version" in note && note.version !== undefined;
+}
+
+/** The same for all the notes about one claim, or one lock. */
+export function keyOfNote(note: ClaimNote | LockNote): string {
+  const set = "set" in note ? note.set : "";
+  return `${note.kind} ${note.workflowId} ${set} ${note.token} ${note.id}`;
+}
 
 type NotedLink = IPairedItemData & { wfstate?: Note };
 

@@ -14,6 +14,7 @@ import type { Place } from "./execution.js";
 import { Fields } from "./fields.js";
 import { linkTo, type Note } from "./notes.js";
 import { outputsOf } from "./outputs.js";
+import { rehearsalIn, RehearsingCaller } from "./rehearsal.js";
 import { callerFor } from "./service.js";
 import { type Tries, triesOf } from "./tries.js";
 
@@ -39,6 +40,9 @@ export class Run {
   readonly watches: boolean;
   readonly runId: string;
   readonly tries: Tries;
+  /** Why nothing may be written, if this is a test with a pinned or deactivated node. */
+  rehearsal: string | undefined;
+  private readonly hints = new Set<string>();
   private readonly finishTry: (wentWell: boolean) => void;
   private readonly sent: { output: string; item: INodeExecutionData }[][];
   private readonly failures = new Map<number, Error>();
@@ -66,10 +70,15 @@ export class Run {
     return this.failures.size > 0;
   }
 
+  async begin(): Promise<void> {
+    this.rehearsal = await rehearsalIn(this.context);
+    if (this.rehearsal) this.hint(`${this.rehearsal}, so this test writes nothing to wfstate.`);
+  }
+
   async caller(workflowId: string | undefined): Promise<Caller> {
     const caller = this.callers.get(workflowId) ?? (await callerFor(this.context, workflowId));
     this.callers.set(workflowId, caller);
-    return caller;
+    return this.rehearsal ? new RehearsingCaller(caller.connection) : caller;
   }
 
   fields(index: number): Fields {
@@ -128,6 +137,8 @@ export class Run {
   }
 
   hint(message: string): void {
+    if (this.hints.has(message)) return;
+    this.hints.add(message);
     this.context.addExecutionHints({ message, location: "outputPane" });
   }
 
@@ -138,12 +149,14 @@ export class Run {
     const [first] = this.failures;
     if (first && this.isStopping) {
       const [itemIndex, error] = first;
-      throw new NodeOperationError(node, error.message, {
-        itemIndex,
-        description:
-          `${this.failures.size} of ${this.items.length} items failed. To let the others go on, ` +
-          "set On Error to Continue (using error output).",
-      });
+      const { size } = this.failures;
+      // Only a node that stops at its first failure has held back the items that were in order.
+      const advice =
+        size < this.items.length && this.sent.every((sent) => sent.length === 0)
+          ? " To let the others go on, set On Error to Continue (using error output)."
+          : "";
+      const description = `${size} of ${this.items.length} items failed.${advice}`;
+      throw new NodeOperationError(node, error.message, { itemIndex, description });
     }
     const names = this.isTool ? [] : outputsOf(this.operation, this.watches);
     const outputs = Array.from({ length: names.length || 1 }, (): INodeExecutionData[] => []);

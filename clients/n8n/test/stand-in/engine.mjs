@@ -12,47 +12,75 @@ const { Wfstate } = require("../../dist/nodes/Wfstate/Wfstate.node.js");
 const TYPES = { ...STOCK_NODES, "n8n-nodes-wfstate.wfstate": new Wfstate() };
 const nodeTypes = { getByNameAndVersion: (type) => TYPES[type] };
 
-export async function execute(id, document, credential) {
+/** As Execute Workflow in the editor does. A sub-workflow has a `caller`, and its `items`. */
+export async function execute(id, document, credential, { caller, items = [{ json: {} }] } = {}) {
   // This fills in the defaults of the parameters that a node declares, and drops all others.
   const workflow = new Workflow({ ...structuredClone(document), nodeTypes });
   for (const node of document.nodes) {
     if (node.type in STOCK_NODES) workflow.nodes[node.name].parameters = node.parameters;
   }
-  const execution = { id, workflow, credential, data: createRunExecutionData(), atEnd: [] };
-  const { resultData } = execution.data;
-  const stack = execution.data.executionData.nodeExecutionStack;
-  stack.push({ node: workflow.nodes.Start, input: [{ json: {} }], source: null });
+  const data = createRunExecutionData({
+    resultData: { pinData: caller ? undefined : document.pinData },
+    parentExecution: caller && { executionId: caller.id },
+  });
+  const execution = { id, workflow, credential, data, caller, atEnd: [], merging: new Map() };
+  execution.call = (inner, given) =>
+    execute(`${id}.1`, inner, credential, { caller: execution, items: given });
+  const { resultData } = data;
+  const stack = [{ node: workflow.nodes.Start, inputs: [items], sources: [] }];
   while (stack.length > 0 && !resultData.error) {
     const step = stack.shift();
     const { name } = step.node;
     const tasks = resultData.runData[name] ?? [];
     const task = await runNode(execution, step, tasks.length);
     resultData.runData[name] = [...tasks, task];
+    resultData.lastNodeExecuted = name;
     if (!task.data) resultData.error = task.error;
     const next = (task.data?.main ?? []).flatMap((input, output) =>
-      (input.length > 0 ? (document.connections[name]?.main[output] ?? []) : []).map((link) => ({
-        node: workflow.nodes[link.node],
-        input,
-        source: {
-          main: [{ previousNode: name, previousNodeOutput: output, previousNodeRun: tasks.length }],
-        },
-      })),
+      (input.length > 0 ? (document.connections[name]?.main[output] ?? []) : []).flatMap((link) => {
+        const source = {
+          previousNode: name,
+          previousNodeOutput: output,
+          previousNodeRun: tasks.length,
+        };
+        return stepsFor(execution, link, input, source);
+      }),
     );
     stack.unshift(...next.sort((one, other) => one.node.position[1] - other.node.position[1]));
+    // When nothing else can run, a Merge runs with the inputs that it has.
+    const [stranded] = stack.length > 0 ? [] : execution.merging.values();
+    if (stranded && execution.merging.delete(stranded.node.name)) stack.push(stranded);
   }
   for (const handler of execution.atEnd) await handler();
   return resultData;
 }
 
-async function runNode(execution, { node, input, source }, runIndex) {
-  const items = input.map((each, item) => ({ ...each, pairedItem: { item } }));
-  const executeData = { node, data: { main: [items] }, source };
-  const task = { source: source?.main ?? [], hints: [] };
+/** A Merge waits until it has both its inputs. */
+function stepsFor({ workflow, merging }, link, input, source) {
+  const node = workflow.nodes[link.node];
+  if (!node.type.endsWith(".merge")) return [{ node, inputs: [input], sources: [source] }];
+  const step = merging.get(node.name) ?? { node, inputs: [[], []], sources: [null, null] };
+  step.inputs[link.index] = input;
+  step.sources[link.index] = source;
+  merging.set(node.name, step);
+  return step.sources.every(Boolean) && merging.delete(node.name) ? [step] : [];
+}
+
+async function runNode(execution, { node, inputs, sources }, runIndex) {
+  const main = inputs.map((given, input) =>
+    given.map((each, item) => ({ ...each, pairedItem: { item, input: input || undefined } })),
+  );
+  const [items] = main;
+  const executeData = { node, data: { main }, source: { main: sources } };
+  const task = { source: sources, hints: [] };
+  const pinned = execution.data.resultData.pinData?.[node.name];
   const context = contextFor(execution, executeData, runIndex, task.hints);
   let outputs;
   for (let tries = node.retryOnFail ? node.maxTries : 1; tries > 0; tries--) {
     try {
-      outputs = await TYPES[node.type].execute.call(context);
+      if (node.disabled) outputs = [items];
+      else
+        outputs = pinned ? [structuredClone(pinned)] : await TYPES[node.type].execute.call(context);
       delete task.error;
       if (!outputs[0][0]?.json.error) break;
     } catch ({ message, description }) {
@@ -75,7 +103,7 @@ function withErrorOutput(outputs, items) {
     ...outputs.map((output) => output.filter((item) => !isError(item))),
     errors.map((item) => ({
       ...item,
-      json: { ...items[item.pairedItem.item].json, ...item.json },
+      json: { ...items[[item.pairedItem].flat()[0].item].json, ...item.json },
     })),
   ];
 }

@@ -1,11 +1,26 @@
 /** As much of n8n's own nodes as the tests use. */
 
+const passOn = (items) => items;
+
+/** Each gives the items of its only output. */
 const RUNS = {
-  manualTrigger: (items) => items,
+  manualTrigger: passOn,
+  executeWorkflowTrigger: passOn,
+  noOp: passOn,
+  wait: passOn,
+
+  merge: (items, context) => [...items, ...context.getInputData(1)],
+
+  limit: (items, context) => items.slice(0, context.getNodeParameter("maxItems", 0)),
+
+  splitOut: (items, context) =>
+    items.flatMap(({ json, pairedItem }) =>
+      json[context.getNodeParameter("fieldToSplitOut", 0)].map((json) => ({ json, pairedItem })),
+    ),
 
   code(items, context) {
     const run = new Function("$input", context.getNode().parameters.jsCode);
-    return run({ all: () => items });
+    return run({ all: () => structuredClone(items) });
   },
 
   aggregate: (items) => [
@@ -30,6 +45,40 @@ const RUNS = {
   },
 };
 
+/** Each gives all its outputs. */
+const BRANCHES = {
+  if: byCondition,
+  filter: byCondition,
+
+  switch(items, context) {
+    const outputOf = (index) => context.getNodeParameter("output", index);
+    const length = context.getNodeParameter("numberOutputs", 0);
+    return Array.from({ length }, (_, at) => items.filter((_, index) => outputOf(index) === at));
+  },
+
+  splitInBatches(items, context) {
+    const [sourceOverwrite] = context.getExecuteData().source.main;
+    const linked = items.map((each, item) => ({ ...each, pairedItem: { item, sourceOverwrite } }));
+    const kept = context.getContext("node");
+    kept.done = kept.left ? [...kept.done, ...linked] : [];
+    const batch = (kept.left ??= linked).splice(0, context.getNodeParameter("batchSize", 0));
+    return batch.length > 0 ? [[], batch] : [kept.done, []];
+  },
+
+  async executeWorkflow(items, context) {
+    const inner = JSON.parse(context.getNode().parameters.workflowJson);
+    const { runData, lastNodeExecuted, error } = await context.executeWorkflow(inner, items);
+    if (error) throw new Error(error.message);
+    const outputs = runData[lastNodeExecuted].at(-1).data.main;
+    return outputs.map((output) => output.map(({ json }) => ({ json })));
+  },
+};
+
+function byCondition(items, context) {
+  const holds = (index) => context.getNodeParameter("conditions.conditions[0].leftValue", index);
+  return [true, false].map((wanted) => items.filter((_, index) => holds(index) === wanted));
+}
+
 async function request(context, item) {
   const [url, method, body] = ["url", "method", "jsonBody"].map((name) =>
     context.getNodeParameter(name, item),
@@ -46,12 +95,13 @@ async function request(context, item) {
 }
 
 export const STOCK_NODES = Object.fromEntries(
-  Object.entries(RUNS).map(([name, run]) => [
+  Object.entries({ ...RUNS, ...BRANCHES }).map(([name, run]) => [
     `n8n-nodes-base.${name}`,
     {
       description: { properties: [] },
       async execute() {
-        return [await run(this.getInputData(), this)];
+        const given = await run(this.getInputData(), this);
+        return name in BRANCHES ? given : [given];
       },
     },
   ]),

@@ -10,11 +10,13 @@ import {
 } from "../../../core/errors.js";
 import { LOCK_SET } from "../../../core/holding.js";
 import { isKept } from "../holds.js";
-import { Matcher, passedOnFailure } from "../matching.js";
+import { Matcher } from "../matching.js";
 import type { LockNote } from "../notes.js";
 import { ONLY_OUTPUT } from "../outputs.js";
+import { inWords } from "../parts.js";
 import { grouped, type Run } from "../run.js";
 import { acquire, lockFields, locksOf, newLock, release, save } from "./locks.js";
+import { putOff } from "./saving.js";
 
 export async function checkChange(run: Run): Promise<void> {
   const values = new Map<string, string>();
@@ -82,10 +84,14 @@ export async function saveChange(run: Run): Promise<void> {
   const entries = run.readEach((fields) => locksOf(matcher, fields));
   for (const group of grouped(entries, ({ note }) => [note.workflowId, note.id])) {
     await run.attempt(group, async () => {
-      const failedAt = group.find((each) => each.failedAt)?.failedAt;
-      if (failedAt) throw passedOnFailure(failedAt, "the change is not saved");
-      const { note } = group.at(-1) ?? group[0];
-      await save(run, note, { value: note.value });
+      const match = group.at(-1) ?? group[0];
+      const { note, how } = match;
+      const obstacle = matcher.parts(how).obstacleTo(note);
+      if (!obstacle) return save(run, note, { value: note.value });
+      if (obstacle.isLoud)
+        throw new InvalidRequest(inWords(obstacle, ", so the change is not saved"));
+      run.hint(inWords(obstacle, ", so a change is held back"));
+      putOff(run, match, { value: note.value });
     });
   }
   for (const index of run.items.keys()) run.send(index, ONLY_OUTPUT);

@@ -5,6 +5,7 @@ import { secondsIn } from "../../../core/durations.js";
 import { DEFAULT_LEASE_SECONDS } from "../../../core/generated/limits.js";
 import type { OnceClaimRequest, OnceClaimResponse } from "../../../core/generated/types.js";
 import { refusal } from "../../../core/json.js";
+import { checkWayToConfirm } from "../checks.js";
 import type { Fields } from "../fields.js";
 import { keep, letGo } from "../holds.js";
 import type { ClaimNote } from "../notes.js";
@@ -52,6 +53,7 @@ function ofPlainIds(run: Run): Claiming<Wanted> {
 }
 
 export async function claim(run: Run, claiming = ofPlainIds(run)): Promise<void> {
+  checkWayToConfirm(run);
   const { entries } = claiming;
   // A token that claims an id twice gets it twice, so this node must know its own repeats.
   const sentAsNew = new Set<string>();
@@ -82,6 +84,7 @@ export async function claim(run: Run, claiming = ofPlainIds(run)): Promise<void>
         if (isNew) sentAsNew.add(subject);
         const standing = isNew ? "new" : done.has(id) ? "done" : "busy";
         const note: ClaimNote = { kind: "claim", ...holder, id, standing };
+        if (isNew && run.rehearsal) note.standing = "preview";
         const details = isNew ? { ...holder, id, attempts: attempts.get(id) ?? 1 } : { set, id };
         const reply = results && { ...details, result: results.get(id) ?? null };
         claiming.send(entry, OUTPUT_FOR[standing], { note, details, reply }, answer);

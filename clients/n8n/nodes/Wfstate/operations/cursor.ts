@@ -1,15 +1,23 @@
 /** Read Cursor and Save Cursor. */
 
 import { quoted } from "../../../core/errors.js";
+import type { Document } from "../../../core/json.js";
+import { checkWayToSave } from "../checks.js";
 import type { Fields } from "../fields.js";
+import { ledgerOf } from "../ledger.js";
 import { Matcher } from "../matching.js";
-import type { LockNote } from "../notes.js";
+import { keyOfNote, type LockNote } from "../notes.js";
 import { isHigher, rankOf } from "../ordering.js";
 import { grouped, type Run } from "../run.js";
 import { acquire, lockFields, locksOf, newLock, save } from "./locks.js";
+import { putOff } from "./saving.js";
+import { reportStall } from "./stalls.js";
 import { Unfinished } from "./unfinished.js";
 
+const ASTRAY = { kind: "failed", why: "an item failed here" } as const;
+
 export async function readCursor(run: Run): Promise<void> {
+  if (!run.isTool) checkWayToSave(run);
   const entries = run.readEach((fields) => ({
     ...lockFields(run, fields),
     start: startIn(fields),
@@ -26,13 +34,14 @@ export async function readCursor(run: Run): Promise<void> {
         group.map((each) => each.key),
       );
       for (const { index, key, start } of group) {
-        const note: LockNote = { kind: "cursor", ...lock, id: key };
+        const note: LockNote = { kind: "cursor", ...lock, id: key, stalls: locked.get(key) };
         // Of several items with one key, only the first goes on.
         if (!locked.delete(key)) {
           run.send(index, "Busy", { note });
           continue;
         }
         await run.attempt([{ index }], async () => {
+          await reportStall(run, caller, note);
           const { exists, value, version } = await caller.call("state/get", { key });
           const reply = { key, value: exists ? value : start, exists };
           run.send(index, "Locked", { reply, note: { ...note, version: Number(version) } });
@@ -54,18 +63,23 @@ export async function saveCursor(run: Run): Promise<void> {
   const entries = run.readEach((fields) => locksOf(matcher, fields));
   // An item that cannot be placed may belong to any cursor, so none may move.
   const isAnyAstray = new Set(entries.map((each) => each.index)).size < run.items.length;
-  const unfinished = new Unfinished(run, matcher);
+  let unfinished: Unfinished | undefined;
   const reasons = new Map<number, string>();
   for (const group of grouped(entries, ({ note }) => [note.workflowId, note.id])) {
     await run.attempt(group, async () => {
-      const { note } = group.at(-1) ?? group[0];
-      const reason = isAnyAstray ? "an item failed here" : await unfinished.reasonToHold(note);
-      if (reason) {
-        run.hint(`The cursor ${quoted(note.id)} stays where it was, because ${reason}.`);
-        for (const { index } of group) reasons.set(index, reason);
-      } else {
-        await save(run, note, chosen(group.map(({ index }) => run.fields(index))));
+      const match = group.at(-1) ?? group[0];
+      const { note, how } = match;
+      unfinished ??= new Unfinished(run, matcher.parts(how));
+      const hold = isAnyAstray ? ASTRAY : await unfinished.reasonToHold(note);
+      if (hold?.kind !== "failed") {
+        const earlier = ledgerOf(run).saves[keyOfNote(note)]?.request;
+        const items = group.map(({ index }) => run.fields(index));
+        const request = chosen(items, earlier);
+        if (!hold) return save(run, note, request);
+        putOff(run, match, request);
       }
+      run.hint(`The cursor ${quoted(note.id)} is held back, because ${hold.why}.`);
+      for (const { index } of group) reasons.set(index, hold.why);
     });
   }
   for (const index of run.items.keys()) {
@@ -74,11 +88,13 @@ export async function saveCursor(run: Run): Promise<void> {
   }
 }
 
-function chosen(items: Fields[]): { value: unknown; ifGreater: boolean } {
+/** `earlier` is what an earlier run of the node was held back from saving. */
+function chosen(items: Fields[], earlier?: Document): { value: unknown; ifGreater: boolean } {
   const last = items.at(-1);
   if (last?.get("keep") === "last")
     return { value: last.value("value", "Value"), ifGreater: false };
   const values = items.map((fields) => fields.value("value", "Value"));
+  if (earlier?.ifGreater) values.push(earlier.value);
   const ranked = values.map((value) => ({ value, rank: rankOf(value) }));
   const { value } = ranked.reduce((best, each) => (isHigher(each.rank, best.rank) ? each : best));
   return { value, ifGreater: true };

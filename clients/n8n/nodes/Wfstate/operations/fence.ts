@@ -22,7 +22,7 @@ export function slotReader(run: Run): (fields: Fields) => Slot[] {
   const lineage = new Lineage(execution, isSlotNote);
   return ({ index }) => {
     const { notes } = lineage.originsOf(execution.placeOfInput(index));
-    const slots = [...notes.keys()].flatMap((note) => note.slots);
+    const slots = [...notes].flatMap((note) => note.slots);
     const distinct = new Map(slots.map((slot) => [`${slot.workflowId} ${slot.id}`, slot]));
     return [...distinct.values()].slice(-MOST_FENCES);
   };
@@ -35,6 +35,8 @@ export function isSlotNote(note: Note): note is SlotNote {
 /** A commit works on one workflow, so a slot in another cannot fence it. */
 export async function fenced(run: Run, workflow: string | undefined, slots: Slot[] = []) {
   const caller = await run.caller(workflow);
+  // A rehearsal has taken no lock, so a write that depended on one would be refused.
+  if (run.rehearsal) return caller;
   const workflowId = await caller.connection.workflow();
   const own = slots.filter((slot) => slot.workflowId === workflowId);
   for (const slot of own) {

@@ -2,6 +2,7 @@
 
 import type { Caller } from "../../../core/caller.js";
 import { outcomeOf, WfstateError } from "../../../core/errors.js";
+import { checkWayToConfirm } from "../checks.js";
 import { keep } from "../holds.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
@@ -55,6 +56,7 @@ export async function add(run: Run): Promise<void> {
 
 /** Once for each set, however many items come in. */
 export async function take(run: Run): Promise<void> {
+  checkWayToConfirm(run);
   const entries = run.readEach((fields) => ({
     workflow: workflowIn(fields),
     set: fields.name("set", "Set"),
@@ -70,7 +72,14 @@ export async function take(run: Run): Promise<void> {
       const holder = { workflowId: await caller.connection.workflow(), set, token: tries.name };
       // A second Take would get other items, and leave those of the earlier try held by nobody.
       const earlier = tries.answers[index]?.reply.items as Taken[] | undefined;
-      const request = { set, limit, leaseSeconds, token: tries.name, runId };
+      const request = {
+        set,
+        limit,
+        leaseSeconds,
+        token: tries.name,
+        runId,
+        dryRun: !!run.rehearsal,
+      };
       const items = earlier ?? (await takeUpTo(caller, request));
       tries.answers[index] = { output: "Taken", reply: { items } };
       keep(
@@ -81,8 +90,9 @@ export async function take(run: Run): Promise<void> {
         leaseSeconds,
       );
       if (items.length === 0) run.send(index, "None");
+      const standing = run.rehearsal ? "preview" : "taken";
       for (const json of items) {
-        const note = { kind: "claim", ...holder, id: json.id, standing: "taken" } as const;
+        const note = { kind: "claim", ...holder, id: json.id, standing } as const;
         run.send(index, "Taken", { json, note });
       }
     });

@@ -8,8 +8,9 @@ import { LOCK_SET } from "../../../core/holding.js";
 import type { Document } from "../../../core/json.js";
 import type { Fields } from "../fields.js";
 import { keep, letGo } from "../holds.js";
+import { ledgerOf } from "../ledger.js";
 import type { Match, Matcher } from "../matching.js";
-import type { LockNote } from "../notes.js";
+import { keyOfNote, type LockNote } from "../notes.js";
 import { type Run, workflowIn } from "../run.js";
 import { leaseIn } from "./claim.js";
 
@@ -40,12 +41,14 @@ export async function newLock(run: Run, caller: Caller, leaseSeconds: number): P
   return { workflowId, token: sharedBy(run).token, leaseSeconds };
 }
 
-/** The keys that are now this execution's, until it ends. */
+/** The keys that are now this execution's until it ends, each with its lock's count of failures. */
 export async function acquire(run: Run, caller: Caller, lock: Lock, keys: string[]) {
   const { token, leaseSeconds } = lock;
   const request = { set: LOCK_SET, ids: keys, token, leaseSeconds, runId: run.runId };
-  const locked = new Set((await caller.call("once/claim", request)).claimed.map(String));
-  keep(run, caller, { ...lock, set: LOCK_SET }, locked, leaseSeconds);
+  const answer = await caller.call("once/claim", request);
+  const failures = new Map(Object.entries(answer.failures));
+  const locked = new Map(answer.claimed.map(String).map((key) => [key, failures.get(key) ?? 0]));
+  keep(run, caller, { ...lock, set: LOCK_SET }, locked.keys(), leaseSeconds);
   return locked;
 }
 
@@ -61,12 +64,17 @@ export function locksOf(matcher: Matcher<LockNote>, fields: Fields): Match<LockN
   throw new InvalidRequest("This item left by Busy or Unchanged, so there is nothing to save.");
 }
 
+export function hasSaved(run: Run, { workflowId, id }: LockNote): boolean {
+  return sharedBy(run).saved[`${workflowId} ${id}`] !== undefined;
+}
+
 /** Writes the key, unless another run holds its lock or anyone has written it since it was read. */
 export async function save(run: Run, note: LockNote, fields: Document): Promise<void> {
   const { workflowId, id: key, token } = note;
   const { saved } = sharedBy(run);
   const earlier = saved[`${workflowId} ${key}`];
-  if (earlier?.by === run.tries.name) return;
+  delete ledgerOf(run).saves[keyOfNote(note)];
+  if (earlier?.by === run.tries.name || run.rehearsal) return;
   const caller = await run.caller(workflowId);
   // The lock has been let go if this is a retry by hand, or a step run alone in the editor.
   if (!(await acquire(run, caller, note, [key])).has(key)) {

@@ -1,16 +1,22 @@
 /** Confirm, Fail and Release: finishing with the claims that items stand for. */
 
-import type { INodeExecutionData } from "n8n-workflow";
+import type { INode, INodeExecutionData } from "n8n-workflow";
 
-import { InvalidRequest, LeaseLost, quoted } from "../../../core/errors.js";
+import { InvalidRequest, LeaseLost, outcomeOf, quoted } from "../../../core/errors.js";
 import { ERROR_LENGTH } from "../../../core/generated/limits.js";
+import { idOf, type IdWith } from "../../../core/ids.js";
 import { type Document, isDocument } from "../../../core/json.js";
 import { withoutSecrets } from "../../../core/secrets.js";
+import type { RunOf } from "../ending.js";
+import type { End } from "../ends.js";
 import type { Fields } from "../fields.js";
 import { letGo } from "../holds.js";
-import { type Match, Matcher, passedOnFailure } from "../matching.js";
-import type { ClaimNote } from "../notes.js";
+import { does } from "../kinds.js";
+import { ledgerOf } from "../ledger.js";
+import { type Match, Matcher } from "../matching.js";
+import { type ClaimNote, isOpen, keyOfNote } from "../notes.js";
 import { ONLY_OUTPUT } from "../outputs.js";
+import { inWords } from "../parts.js";
 import { grouped, type Run, workflowIn } from "../run.js";
 import { withResults } from "./results.js";
 
@@ -24,26 +30,48 @@ const NOT_HELD: Partial<Record<ClaimNote["standing"], string>> = {
     "is confirmed already. To reach an earlier claim on the item, give its Set in Options.",
 };
 
-/** Reads which claims each item stands for. */
-export function claimReader(run: Run): (fields: Fields) => { note: Claim; failedAt?: string }[] {
+const WAITS =
+  "Some items have parts that are still on their way, and are confirmed once those have arrived.";
+
+type Found =
+  | { note: Claim; how?: undefined; obstacle?: undefined }
+  | (Match<ClaimNote> & { obstacle: End | undefined });
+
+/** Reads which claims each item stands for. With `needsAll`, it passes over none, and needs one. */
+export function claimReader(run: Run) {
   let matcher: Matcher<ClaimNote> | undefined;
-  return (fields) => {
-    if (fields.get("match") !== "token") {
-      matcher ??= new Matcher(run, "claim");
-      return held(matcher.matchesOf(fields));
+  return (fields: Fields, { needsAll = false } = {}): Found[] => {
+    if (fields.get("match") === "token") {
+      const [set, token] = [fields.name("set", "Set"), fields.name("holder", "Claim Token")];
+      const workflowId = workflowIn(fields);
+      const id = fields.id({ mayBeBroken: true });
+      return [{ note: { kind: "claim", workflowId, set, token, id, standing: "new" } }];
     }
-    const [set, token] = [fields.name("set", "Set"), fields.name("holder", "Claim Token")];
-    const workflowId = workflowIn(fields);
-    const id = fields.id({ mayBeBroken: true });
-    return [{ note: { kind: "claim", workflowId, set, token, id, standing: "new" } }];
+    const own = (matcher ??= new Matcher(run, "claim"));
+    const matches = own.matchesOf(fields);
+    const open = matches.filter(({ note }) => isOpen(note));
+    if (needsAll && matches.length === 0) {
+      throw new InvalidRequest("ID is an empty list, so the Confirm step matches no claim.");
+    }
+    const openIds = new Set(open.map(({ note }) => note.id));
+    const other = matches.find(({ note }) => !openIds.has(note.id))?.note;
+    if (other && (needsAll || (open.length === 0 && !onlyKeepsALoopGoing(own, other)))) {
+      throw new InvalidRequest(`${quoted(other.id)} ${NOT_HELD[other.standing]}`);
+    }
+    const givesUp = ["once/fail", "once/release"].includes(run.operation);
+    return open.map((match) => ({
+      ...match,
+      obstacle: givesUp ? undefined : own.parts(match.how).obstacleTo(match.note),
+    }));
   };
 }
 
-function held(matches: Match<ClaimNote>[]): Match<ClaimNote>[] {
-  const open = matches.filter(({ note }) => !NOT_HELD[note.standing]);
-  const [first] = matches;
-  if (open.length > 0 || !first) return open;
-  throw new InvalidRequest(`${quoted(first.note.id)} ${NOT_HELD[first.note.standing]}`);
+/** Claim's Busy and Done are wired back to a loop, whose last output then has those items too. */
+function onlyKeepsALoopGoing({ execution }: Matcher<ClaimNote>, { standing }: ClaimNote): boolean {
+  const { shape, self } = execution;
+  const isClaimInLoop = (node: INode) =>
+    does(node, "once/claim") && shape.loopsAround(node).length > 0;
+  return standing !== "confirmed" && shape.before(self).some(isClaimInLoop);
 }
 
 export async function settle(run: Run): Promise<void> {
@@ -51,53 +79,97 @@ export async function settle(run: Run): Promise<void> {
   const claimsOf = claimReader(run);
   const read = run.readEach((fields) => {
     const settings = settingsOf(operation, fields, run.items[fields.index]);
-    return claimsOf(fields).map((match) => ({ ...match, settings }));
+    return claimsOf(fields).map((found) => ({ ...found, settings }));
   });
-  // An item may have been split on its way here, and is not done if any part of it failed.
-  const failures = new Map(
-    read.flatMap((each) => (each.failedAt ? [[each.note, each.failedAt]] : [])),
-  );
-  const entries = read.filter((entry) => {
-    const failedAt = operation === "once/confirm" && failures.get(entry.note);
-    if (failedAt) run.fail([entry], passedOnFailure(failedAt, "it is not confirmed"));
-    return !failedAt && entry.note.standing !== "preview";
-  });
-  if (read.some(({ note }) => note.standing === "preview")) {
-    run.hint("A test of the trigger takes no items, so nothing was written.");
-  }
-
   const results = new Map<number, { note?: ClaimNote; details: Document }>();
-  const shared = ({ note, settings }: (typeof entries)[number]) =>
-    [note.workflowId, note.set, note.token, settings] as const;
+  const pass = (index: number, note: ClaimNote, details: Document) =>
+    results.set(index, {
+      details: { set: note.set, id: note.id, ...details },
+      ...(operation === "once/confirm" && { note: { ...note, standing: "confirmed" } }),
+    });
+  const { confirms } = ledgerOf(run);
+  const entries = read.filter((entry) => {
+    const isReal = !run.rehearsal && entry.note.standing !== "preview";
+    if (!isReal && !run.rehearsal) run.hint("A test takes no items, so nothing was written.");
+    if (!entry.how || (isReal && !entry.obstacle)) return isReal;
+    const { index, note, how, obstacle, settings: request } = entry;
+    pass(index, note, { confirmed: false });
+    if (!obstacle) return false;
+    const words = inWords(obstacle, ", so it is not confirmed");
+    if (obstacle.isLoud) run.fail([entry], new InvalidRequest(words));
+    else run.hint(obstacle.kind === "waiting" ? WAITS : words);
+    if (!isReal) return false;
+    const { ids, faults } = withResults(run, [entry]);
+    for (const fault of faults) run.fail([fault], fault.error);
+    const [key, node] = [keyOfNote(note), run.context.getNode().name];
+    const kept = typeof ids[0] === "object" ? ids[0] : confirms[key]?.kept;
+    confirms[key] = { note, how, node, request, kept };
+    return false;
+  });
+
   // Even if the node is about to stop the workflow: work that was done must be recorded.
-  for (const group of grouped(entries, shared)) {
+  for (const group of grouped(entries, ({ note, settings }) => [holderOf(note), settings])) {
     await run.attempt(group, async () => {
-      const [workflow, set, token, settings] = shared(group[0]);
-      const caller = await run.caller(workflow);
-      const workflowId = await caller.connection.workflow();
-      const ids = group.map(({ note }) => note.id);
-      const kept = withResults(run, group);
-      const request = { ...settings, set, ids: kept.ids, token, runId: run.runId };
-      const answer = await caller.call(operation, request);
-      for (const fault of kept.faults) run.fail([fault], fault.error);
-      letGo({ workflowId, set, token }, ids);
-      const [lost, parked] = [
-        new Set(answer.lost),
-        new Set("parked" in answer ? answer.parked : []),
-      ];
+      const { ids, faults } = withResults(run, group);
+      const { workflowId, lost, parked } = await record(
+        run,
+        operation,
+        group[0].note,
+        ids,
+        group[0].settings,
+      );
+      for (const fault of faults) run.fail([fault], fault.error);
       for (const { index, note } of group) {
-        const { id } = note;
-        if (lost.has(id)) run.fail([{ index }], lostClaim(id));
-        results.set(index, {
-          details: { set, id, ...(operation === "once/fail" && { parked: parked.has(id) }) },
-          ...(operation === "once/confirm" && {
-            note: { ...note, workflowId, standing: "confirmed" },
-          }),
-        });
+        if (lost.has(note.id)) run.fail([{ index }], lostClaim(note.id));
+        const details = operation === "once/fail" ? { parked: parked.has(note.id) } : {};
+        pass(index, { ...note, workflowId }, details);
       }
     });
   }
   run.items.forEach((_, index) => run.send(index, ONLY_OUTPUT, results.get(index)));
+}
+
+/** The ids whose last part went elsewhere than to Confirm: to a filter, or along a side branch. */
+export async function confirmWhatIsDue(anyRun: Run, runOf: RunOf, matcher: Matcher<ClaimNote>) {
+  const due = Object.values(ledgerOf(anyRun).confirms).filter(
+    ({ note, how }) => !matcher.parts(how).obstacleTo(note),
+  );
+  for (const group of grouped(due, ({ note, request }) => [holderOf(note), request])) {
+    const [{ node, note, request }] = group;
+    const ids = group.map((each) => each.note.id);
+    await outcomeOf(record(runOf(node), "once/confirm", note, ids, request));
+  }
+}
+
+function holderOf({ workflowId, set, token }: Claim) {
+  return { workflowId, set, token };
+}
+
+/** All the ids have the holder of `claim`. One with no result keeps any that an earlier part gave. */
+async function record(
+  run: Run,
+  operation: Settling,
+  claim: Claim,
+  given: (string | IdWith<string>)[],
+  settings: Document,
+) {
+  const { set, token } = claim;
+  const caller = await run.caller(claim.workflowId);
+  const workflowId = await caller.connection.workflow();
+  const { settled, confirms } = ledgerOf(run);
+  const keyOf = (id: string) => keyOfNote({ ...claim, workflowId, id });
+  const ids = given.map(
+    (each) => (typeof each === "string" && confirms[keyOf(each)]?.kept) || each,
+  );
+  const answer = await caller.call(operation, { ...settings, set, ids, token, runId: run.runId });
+  const plain = given.map((each) => idOf(each));
+  letGo({ workflowId, set, token }, plain);
+  for (const key of plain.map(keyOf)) {
+    settled[key] = true;
+    delete confirms[key];
+  }
+  const parked = new Set("parked" in answer ? answer.parked : []);
+  return { workflowId, lost: new Set(answer.lost), parked };
 }
 
 function settingsOf(operation: Settling, fields: Fields, item?: INodeExecutionData): Document {

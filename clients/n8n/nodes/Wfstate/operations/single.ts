@@ -12,9 +12,9 @@ import {
 import { type OperationName, OPERATIONS } from "../../../core/generated/operations.js";
 import type { Document } from "../../../core/json.js";
 import type { Fields } from "../fields.js";
-import { passedOnFailure } from "../matching.js";
 import type { Slot } from "../notes.js";
 import { outputsOf } from "../outputs.js";
+import { inWords } from "../parts.js";
 import { type Run, workflowIn } from "../run.js";
 import type { Answer } from "../tries.js";
 import { fenced, slotReader } from "./fence.js";
@@ -48,10 +48,17 @@ export async function commit(run: Run): Promise<void> {
   const stepsIn = (fields: Fields, workflow: (id: string | undefined) => void): Document[] => {
     const operation = String(fields.get("does"));
     if (operation !== "once/confirm") return [{ operation, ...requestFor(operation, fields) }];
-    return claimsOf(fields).flatMap(({ note, failedAt }) => {
-      if (failedAt) throw passedOnFailure(failedAt, "nothing is committed");
+    const claims = claimsOf(fields, { needsAll: true });
+    return claims.flatMap(({ note, obstacle }) => {
+      // A commit cannot wait for the other parts, since the item's output depends on its answer.
+      const isBeside = obstacle?.kind === "waiting" && !obstacle.leadsToClose;
+      if (obstacle && !isBeside) {
+        const mend = obstacle.mend ?? "Gather the item's parts before the commit.";
+        throw new InvalidRequest(inWords({ ...obstacle, mend }, ", so nothing is committed"));
+      }
+      if (run.rehearsal) return { operation: "once/claim", set: note.set, ids: [note.id] };
       if (note.standing === "preview") {
-        throw new InvalidRequest("A test of the trigger takes no items, so nothing is committed.");
+        throw new InvalidRequest("A test takes no items, so nothing is committed.");
       }
       workflow(note.workflowId);
       const { set, id, token } = note;

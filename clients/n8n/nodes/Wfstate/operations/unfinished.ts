@@ -1,83 +1,94 @@
 /** Whether anything that was read from a cursor is still to do. If so, moving it would lose that. */
 
 import { randomUUID } from "node:crypto";
+import type { INode } from "n8n-workflow";
 
-import { quoted } from "../../../core/errors.js";
+import { InvalidRequest, quoted } from "../../../core/errors.js";
+import type { End } from "../ends.js";
 import type { Place } from "../execution.js";
+import { does } from "../kinds.js";
 import { Lineage } from "../lineage.js";
-import type { Matcher } from "../matching.js";
-import type { ClaimNote, LockNote, Note } from "../notes.js";
+import { Matcher } from "../matching.js";
+import { type ClaimNote, keyOfNote, type LockNote, type Note } from "../notes.js";
+import type { Parts } from "../parts.js";
 import { grouped, type Run } from "../run.js";
 
 export class Unfinished {
   private readonly claims: { place: Place; note: ClaimNote }[] = [];
-  /** Items that failed or are still to be handled, and that have no claim to speak for them. */
-  private readonly unclaimed: { place: Place; reason: string }[] = [];
+  private readonly nearestNotes: Lineage<Note>;
   /** Kept between the runs of a loop, so that each page's ids are asked about once. */
   private readonly finished: Record<string, true | undefined>;
 
   constructor(
     private readonly run: Run,
-    private readonly matcher: Matcher<LockNote>,
+    private readonly parts: Parts<LockNote>,
   ) {
-    const { execution } = matcher;
-    const claimed = new Lineage(execution, isClaimOrCursor);
-    const addIfUnclaimed = (place: Place, reason: string) => {
-      const notes = [...claimed.originsOf(place).notes.keys()];
-      const isClaimed = notes.length > 0 && notes.every((note) => note.kind === "claim");
-      if (!isClaimed) this.unclaimed.push({ place, reason });
-    };
+    const { execution } = parts;
+    this.nearestNotes = new Lineage(execution, isClaimOrCursor);
+    const ofClaims = new Matcher<ClaimNote>(run, "claim", parts.isRunning);
     for (const place of execution.everyPlace()) {
       const note = execution.noteAt(place);
-      if (execution.isOnErrorOutput(place) || execution.isHiddenFailure(place)) {
-        addIfUnclaimed(place, `${quoted(place.node)} failed on an item`);
-      } else if (note?.kind === "claim" && ["new", "busy"].includes(note.standing)) {
-        this.claims.push({ place, note });
-      }
-    }
-    for (const place of execution.onTheirWay()) {
-      addIfUnclaimed(place, `another branch from ${quoted(place.node)} has yet to run`);
+      if (note?.kind !== "claim") continue;
+      const isToDo =
+        note.standing === "new" && !ofClaims.partsAfter(place.node).isFilteredOut(note);
+      if (isToDo || note.standing === "busy") this.claims.push({ place, note });
     }
     const kept = run.context.getContext("node") as { finished?: Record<string, true> };
     this.finished = kept.finished ??= {};
   }
 
-  async reasonToHold(cursor: LockNote): Promise<string | undefined> {
-    const first = this.unclaimed.find(({ place }) => this.comesFrom(cursor, place));
-    if (first) return first.reason;
+  async reasonToHold(cursor: LockNote): Promise<Pick<End, "kind" | "why"> | undefined> {
+    // The service speaks for an item that has a claim, since it knows which are done or parked.
+    const ends = this.parts.endsOf(cursor).filter(({ place }) => !this.isClaimed(place));
+    const cut = ends.find((end) => end.kind === "cut" && this.isBypassed(end));
+    if (cut?.isLoud) {
+      throw new InvalidRequest(
+        `The cursor would pass rows that ${quoted(cut.at.name)} leaves out. ` +
+          "Wire Save Cursor after that node, and not before it.",
+      );
+    }
+    const end =
+      ends.find(({ kind }) => kind === "failed") ??
+      cut ??
+      ends.find(({ kind }) => kind === "waiting");
+    if (end) return end;
     const batchOf = ({ place, note }: (typeof this.claims)[number]) =>
-      JSON.stringify([
-        cursor.workflowId,
-        cursor.id,
-        place.node,
-        place.run,
-        note.workflowId,
-        note.set,
-      ]);
+      JSON.stringify([keyOfNote(cursor), place.node, place.run, note.workflowId, note.set]);
     const claims = this.claims.filter(({ place }) => this.comesFrom(cursor, place));
     for (const group of grouped(claims, batchOf)) {
       if (this.finished[batchOf(group[0])]) continue;
       const { workflowId, set } = group[0].note;
       const caller = await this.run.caller(workflowId);
       const ids = group.map(({ note }) => note.id);
-      const asked = await caller.call("once/claim", {
-        set,
-        ids,
-        token: randomUUID(),
-        dryRun: true,
-      });
+      const request = { set, ids, token: randomUUID(), dryRun: true };
+      const asked = await caller.call("once/claim", request);
       const [open] = [...asked.claimed, ...asked.busy];
-      if (open !== undefined) return `${quoted(String(open))} is not done yet`;
+      if (open !== undefined) {
+        return { kind: "waiting", why: `${quoted(String(open))} is not done yet` };
+      }
       this.finished[batchOf(group[0])] = true;
     }
     return undefined;
   }
 
+  /** Whether Save Cursor gets the rows from before the node that turned this one away. */
+  private isBypassed({ at }: End): boolean {
+    const { shape } = this.parts.execution;
+    const isSave = (node: INode) => does(node, "cursor/save");
+    const isEdge = (node: INode) => does(node, "cursor/read");
+    return shape
+      .before(at, isEdge)
+      .some((node) => !isEdge(node) && shape.next(node, 0).some(isSave));
+  }
+
+  private isClaimed(place: Place): boolean {
+    const notes = [...this.nearestNotes.originsOf(place).notes];
+    return notes.length > 0 && notes.every((note) => note.kind === "claim");
+  }
+
   private comesFrom(cursor: LockNote, place: Place): boolean {
-    for (const note of this.matcher.lineage().originsOf(place).notes.keys()) {
-      if (note.id === cursor.id && note.workflowId === cursor.workflowId) return true;
-    }
-    return false;
+    const { notes } = this.parts.originsOf(place);
+    return [...notes].some((note) => keyOfNote(note) === keyOfNote(cursor));
   }
 }
 

@@ -1,0 +1,113 @@
+/** Mistakes that the wiring shows, which are told before anything is claimed or sent. */
+
+import type { INode } from "n8n-workflow";
+
+import { InvalidRequest, quoted } from "../../core/errors.js";
+import { Execution } from "./execution.js";
+import { does, filters, isStock, loopOutputs, onErrorOf, passesOn } from "./kinds.js";
+import type { Run } from "./run.js";
+import type { Shape } from "./shape.js";
+
+const CURRENT_ITEM = /\$json\b|\$input\b/;
+
+/** For Claim and Take. */
+export function checkWayToConfirm(run: Run): void {
+  if (run.isTool || !Execution.isShownIn(run.context)) return;
+  const { shape, self } = new Execution(run.context);
+  const isLast = (node: INode) => node === self || does(node, "once/confirm", "once/release");
+  const ahead = shape.onwardFrom(shape.next(self, 0), isLast).filter((node) => node !== self);
+  const sends = ahead.filter((node) => shape.sends(node));
+  for (const loop of [...shape.loopsAround(self), ...ahead])
+    checkLoop(shape, loop, [self, ...ahead]);
+  if (ahead.some(isLast)) {
+    for (const node of sends) checkSend(run, node, sends);
+    hintAtWebhook(run, shape, self);
+  } else if (does(self, "once/claim") && !handsOnToken(self)) {
+    const fault = `No Confirm comes after ${quoted(self.name)}, so every run would get the same items.`;
+    if (!sends[0]) return run.hint(`${fault} Add one after the node that handles them.`);
+    throw new InvalidRequest(`${fault} Add one after ${quoted(sends[0].name)}.`);
+  }
+}
+
+/** Whether Claim puts its token into the items, so that another execution can confirm them. */
+export function handsOnToken(claim: INode): boolean {
+  return Boolean((claim.parameters.options as { replyField?: string } | undefined)?.replyField);
+}
+
+/** A loop goes on only when an item comes back to it, so every batch needs a way back. */
+function checkLoop(shape: Shape, loop: INode, suspects: INode[]): void {
+  const outputs = loopOutputs(loop);
+  if (!outputs) return;
+  const comesBack = (first: INode[], without?: INode) =>
+    shape.onwardFrom(first, (node) => node === loop || node === without).includes(loop);
+  for (const node of shape.bodyOf(loop).filter((each) => suspects.includes(each))) {
+    if (node.disabled || comesBack(shape.next(loop, outputs.batch), node)) continue;
+    if (!comesBack([node])) continue;
+    const [name, loopName] = [quoted(node.name), quoted(loop.name)];
+    const isOpen = (output: number) => !comesBack(shape.next(node, output));
+    const ends = `${loopName} would end at the first batch of which ${name} passes on nothing.`;
+    if (does(node, "once/claim") && [1, 2].some(isOpen)) {
+      throw new InvalidRequest(
+        `${ends} Move ${name} before the loop, or wire its Busy and Done back to ${loopName}.`,
+      );
+    }
+    const loses = isStock(node, "if") ? [0, 1].some(isOpen) : isStock(node, "filter");
+    if (filters(node) && loses && !node.alwaysOutputData) {
+      throw new InvalidRequest(
+        `${ends} Filter before the loop, or use If with both its outputs wired back to ${loopName}.`,
+      );
+    }
+  }
+}
+
+function checkSend(run: Run, node: INode, sends: INode[]): void {
+  const name = quoted(node.name);
+  const options = node.parameters.options as { waitForSubWorkflow?: boolean } | undefined;
+  if (options?.waitForSubWorkflow === false && sends.length === 1) {
+    throw new InvalidRequest(
+      `${name} does not wait for its sub-workflow, so an item would be done even if that failed. ` +
+        "Turn on its option Wait For Sub-Workflow Completion.",
+    );
+  }
+  if (onErrorOf(node) !== "stopWorkflow") return;
+  run.hint(
+    `If ${name} fails on one item, the others are not confirmed either, and are sent again. ` +
+      "In its Settings, set On Error to Continue.",
+  );
+}
+
+function hintAtWebhook(run: Run, shape: Shape, self: INode): void {
+  const answersAtOnce = (node: INode) =>
+    isStock(node, "webhook") && (node.parameters.responseMode ?? "onReceived") === "onReceived";
+  const webhook = does(self, "once/claim") && shape.before(self).find(answersAtOnce);
+  if (!webhook) return;
+  run.hint(
+    `${quoted(webhook.name)} answers at once, so its sender will not bring back an item that ` +
+      "fails. Keep the item with Add, or set Respond to When Last Node Finishes.",
+  );
+}
+
+/** For Read Cursor: a Value that reads the current item must not get a receiver's reply. */
+export function checkWayToSave(run: Run): void {
+  const { shape, self } = new Execution(run.context);
+  const isSave = (node: INode) => does(node, "cursor/save") && !node.disabled;
+  for (const save of shape.onwardFrom([self], isSave).filter(isSave)) {
+    if (!CURRENT_ITEM.test(String(save.parameters.value))) continue;
+    const send = makersOf(shape, save).find((node) => shape.sends(node));
+    if (!send) continue;
+    const [source = send] = makersOf(shape, send);
+    const from = (node: INode) => `$(${JSON.stringify(node.name)}).item.json`;
+    throw new InvalidRequest(
+      `In the Value of ${quoted(save.name)}, $json is the reply to ${quoted(send.name)}, and not ` +
+        `the row. Write ${from(source)} in its place, or ${from(send)} if you mean the reply.`,
+    );
+  }
+}
+
+/** The nodes whose own output this one gets as its items. An error output keeps the input's fields. */
+function makersOf(shape: Shape, node: INode): INode[] {
+  const makes = (each: INode) => !passesOn(each);
+  const between = [node, ...shape.before(node, makes).filter(passesOn)];
+  const feeds = (each: INode) => shape.next(each, 0).some((next) => between.includes(next));
+  return shape.before(node, makes).filter((each) => makes(each) && feeds(each));
+}

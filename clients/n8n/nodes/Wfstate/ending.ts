@@ -1,0 +1,99 @@
+/**
+ * What is done when an execution ends: the writes that waited for other branches are made, and each
+ * claim that is left counts as a failure.
+ *
+ * This only helps. If n8n is killed, or does not say that the execution ended, the lease frees the
+ * ids, and they are handled again.
+ */
+
+import { outcomeOf } from "../../core/errors.js";
+import { ERROR_LENGTH } from "../../core/generated/limits.js";
+import { handsOnToken } from "./checks.js";
+import { Execution, type Place } from "./execution.js";
+import { briefly, letGo } from "./holds.js";
+import { does } from "./kinds.js";
+import { ledgerOf } from "./ledger.js";
+import { Matcher } from "./matching.js";
+import { type ClaimNote, isOpen, keyOfNote } from "./notes.js";
+import { saveWhatIsDue } from "./operations/saving.js";
+import { confirmWhatIsDue } from "./operations/settle.js";
+import { recordStalls } from "./operations/stalls.js";
+import { inWords, type Parts } from "./parts.js";
+import { grouped, type Run } from "./run.js";
+
+/** The latest run of a node, whose credential is the one to use for that node's claims and locks. */
+export type RunOf = (node: string) => Run;
+
+const watched = new WeakMap<object, Map<string, Run>>();
+
+/** To be called before anything is kept, so that this comes before the holds are released. */
+export function watchForTheEnd(run: Run): void {
+  const { context } = run;
+  if (run.isTool || run.rehearsal || !Execution.isShownIn(context)) return;
+  const { record, self } = new Execution(context);
+  const known = watched.get(record);
+  const runs = (known ?? new Map<string, Run>()).set(self.name, run);
+  watched.set(record, runs);
+  if (!known) context.onExecutionFinish?.(() => end(run, (node) => runs.get(node) ?? run));
+}
+
+async function end(run: Run, runOf: RunOf): Promise<void> {
+  const matcher = new Matcher<ClaimNote>(run, "claim", false);
+  await confirmWhatIsDue(run, runOf, matcher);
+  await saveWhatIsDue(run, runOf);
+  // Execute Step stops where the author told it to, which is no failure.
+  if (matcher.execution.isPartial) return;
+  await failTheRest(run, runOf, matcher);
+  await recordStalls(run, runOf);
+}
+
+async function failTheRest(run: Run, runOf: RunOf, matcher: Matcher<ClaimNote>): Promise<void> {
+  const { execution } = matcher;
+  const { settled } = ledgerOf(run);
+  const left = [...execution.everyPlace()].flatMap((place) => {
+    const note = execution.noteAt(place);
+    if (note?.kind !== "claim" || !isOpen(note) || settled[keyOfNote(note)]) return [];
+    if (note.standing === "preview") return [];
+    const parts = matcher.partsAfter(place.node);
+    return { note, node: place.node, error: failureOf(parts, place, note) };
+  });
+  const shared = ({ note, error }: (typeof left)[number]) => [
+    note.workflowId,
+    note.set,
+    note.token,
+    error,
+  ];
+  for (const group of grouped(left, shared)) {
+    const [{ note, node, error }] = group;
+    const caller = briefly(await runOf(node).caller(note.workflowId));
+    const own = { set: note.set, token: note.token };
+    // A commit or a sub-workflow may have confirmed some, and failing those would reopen a change.
+    const ids = group.map((each) => each.note.id);
+    const question = { ...own, ids, renewOnly: true, dryRun: true };
+    const held = await outcomeOf(caller.call("once/claim", question));
+    if (held instanceof Error) return;
+    if (held.claimed.length === 0) continue;
+    const request = { ...own, ids: held.claimed, runId: run.runId };
+    const outcome = await outcomeOf<unknown>(
+      error === undefined
+        ? caller.call("once/release", request)
+        : caller.call("once/fail", { ...request, error, retryAfter: 0 }),
+    );
+    if (outcome instanceof Error) return;
+    letGo(note, ids);
+  }
+}
+
+/** Where the item stopped, unless the workflow meant to leave it. */
+function failureOf(parts: Parts<ClaimNote>, place: Place, note: ClaimNote): string | undefined {
+  const { shape } = parts.execution;
+  const claim = parts.execution.nodeAt(place);
+  const isConfirmedHere = shape.onwardFrom([claim]).some((node) => does(node, "once/confirm"));
+  if (!isConfirmedHere && does(claim, "once/claim") && handsOnToken(claim)) return undefined;
+  // A source may stop showing an id that is filtered out, but a taken item would wait for ever.
+  if (note.standing === "new" && parts.isFilteredOut(note)) return undefined;
+  const ends = parts.endsOf(note);
+  const end = parts.obstacleTo(note) ?? ends.find(({ kind }) => kind !== "finished") ?? ends[0];
+  const reason = end ? inWords(end) : "the execution ended first.";
+  return `It was not confirmed, because ${reason}`.slice(0, ERROR_LENGTH);
+}

@@ -1,0 +1,228 @@
+/**
+ * The loose ends of an execution: each item that has gone no further on one of its ways, and why.
+ *
+ * It is read from the wiring and from what has run. So an item is `waiting` alike in n8n's queue,
+ * at a Merge, in a loop, and after an error has stopped the workflow.
+ */
+
+import type { INode } from "n8n-workflow";
+
+import { quoted } from "../../core/errors.js";
+import { type Execution, type Outlet, outletKey, type Place, placeKey } from "./execution.js";
+import { does, filters, isStock, loopOutputs, mayPause, opens } from "./kinds.js";
+import type { Links } from "./links.js";
+import { outputsOf } from "./outputs.js";
+
+export interface End {
+  place: Place;
+  /**
+   * - `waiting`: a node has yet to run on it.
+   * - `failed`: a node failed on it, and nothing has made up for that.
+   * - `cut`: it was turned away for now, by a limit or because it is busy.
+   * - `filtered`: the workflow chose to do nothing about it.
+   * - `dropped`: a node gave no item for it.
+   * - `finished`: it came to the end of a branch.
+   */
+  kind: "waiting" | "failed" | "cut" | "filtered" | "dropped" | "finished";
+  /** The node at which it stopped. */
+  at: INode;
+  /** A clause that names the node. */
+  why: string;
+  /** What the author can change, where it is the workflow that is at fault. */
+  mend?: string;
+  /** Whether the mistake is one that the author must be told of, by failing the execution. */
+  isLoud?: boolean;
+  /** Of one that waits: whether it is on its way to Confirm or Save, and not on a side branch. */
+  leadsToClose?: boolean;
+}
+
+export class Ends {
+  readonly all: End[] = [];
+  private readonly execution: Execution;
+  /** By the key of an outlet and the name of a node, the run of that node which it fed. */
+  private readonly fed = new Map<string, Outlet>();
+  /** By the name of a node, the items that it made of each of its inputs. */
+  private readonly made = new Map<string, Map<string, Place[]>>();
+  private readonly remembered = new Map<string, boolean>();
+
+  /** Items are on their way to a node that `closes`. A node that `isRunning` has its own in hand. */
+  constructor(
+    private readonly links: Links,
+    private readonly closes: (node: INode) => boolean,
+    isRunning: boolean,
+  ) {
+    const execution = (this.execution = links.execution);
+    for (const run of execution.everyRun()) {
+      for (const from of execution.sourcesOf(run)) this.fed.set(wireKey(from, run.node), run);
+    }
+    const input = execution.placeOfInput(0);
+    const inHand = isRunning && input && wireKey(input, execution.self.name);
+    for (const place of execution.everyPlace()) {
+      const at = execution.nodeAt(place);
+      const next = execution.shape.next(at, place.output);
+      const hasFailed = execution.isErrorOutput(place) || execution.isHiddenFailure(place);
+      const ends = [
+        hasFailed ? this.ofFailure(place, at) : undefined,
+        !hasFailed && next.length === 0 ? this.ofOpenOutput(place, at) : undefined,
+        ...next.map((node) =>
+          wireKey(place, node.name) === inHand ? undefined : this.ofWire(place, node),
+        ),
+      ];
+      for (const end of ends) if (end) this.all.push({ ...end, place });
+    }
+  }
+
+  private ofWire(place: Place, at: INode): Omit<End, "place"> | undefined {
+    const name = quoted(at.name);
+    if (loopOutputs(at)) return this.ofLoop(place, at);
+    const run = this.fed.get(wireKey(place, at.name));
+    if (!run) return this.waiting(at, [at], `${name} has yet to run`);
+    if (this.execution.threw(run) && this.execution.outputsOf(run).length === 0) {
+      const mend = "To have it fail on one item alone, set its On Error to Continue.";
+      return { kind: "failed", at, why: `${name} stopped the workflow`, mend };
+    }
+    if (does(at, "once/fail", "once/release")) {
+      return { kind: "failed", at, why: `a part of it went to ${name}` };
+    }
+    const isUsed = this.madeBy(at).has(placeKey(place));
+    if (isStock(at, "executeWorkflow") && this.links.traces && (!isUsed || this.shrank(run))) {
+      const mend = "Have it return an item for each, or set Match to All if it handles them all.";
+      return { kind: "cut", at, why: `${name} gave back too few items`, mend, isLoud: true };
+    }
+    if (isUsed) return undefined;
+    if (filters(at)) return this.ofFilter(at);
+    if (isStock(at, "limit")) {
+      const mend = "To handle only some at a time, limit them before they are split.";
+      return { kind: "cut", at, why: `${name} left it out`, mend, isLoud: true };
+    }
+    const mend = "Have it give one. To skip an item on purpose, use a Filter node.";
+    return { kind: "dropped", at, why: `${name} gave no item for it`, mend };
+  }
+
+  private ofLoop(place: Place, loop: INode): Omit<End, "place"> | undefined {
+    const { shape } = this.execution;
+    const [name, done] = [quoted(loop.name), loopOutputs(loop)?.done];
+    const [output] = this.madeBy(loop).get(placeKey(place)) ?? [];
+    const isBack = this.once(`${place.node} in ${loop.name}`, () =>
+      shape.bodyOf(loop).some((node) => node.name === place.node),
+    );
+    if (!output) {
+      const ahead = isBack ? shape.next(loop, done) : [loop];
+      const mend = "Wire every output in the loop, error outputs too, back to it.";
+      return this.waiting(loop, ahead, `${name} has not come to its end`, mend);
+    }
+    if (isBack || output.output !== done) return undefined;
+    // A loop takes whatever comes after its first input for the result of a batch.
+    const mend = "It loops over its first input only. Merge the inputs, or use a sub-workflow.";
+    return { kind: "failed", at: loop, why: `${name} skipped it`, mend, isLoud: true };
+  }
+
+  /** Only worth waiting for if what is `ahead` closes, or sends while n8n can still tell of it. */
+  private waiting(at: INode, ahead: INode[], why: string, mend?: string) {
+    const { shape } = this.execution;
+    const names = JSON.stringify(ahead.map((node) => node.name));
+    const leadsToClose = this.once(`closes ${names}`, () =>
+      shape.onwardFrom(ahead).some(this.closes),
+    );
+    const sends = this.once(`sends ${names}`, () => {
+      // After a pause, n8n tells of the execution's end only those nodes that have run since.
+      const isSeen = !shape.nodes.some((node) => mayPause(node) && !this.leadsToClose(node));
+      return isSeen && shape.onwardFrom(ahead).some((node) => shape.sends(node));
+    });
+    return leadsToClose || sends
+      ? ({ kind: "waiting", at, why, mend, leadsToClose } as const)
+      : undefined;
+  }
+
+  private ofOpenOutput(place: Place, at: INode): Omit<End, "place"> {
+    const name = quoted(at.name);
+    if (filters(at)) return this.ofFilter(at);
+    const isOurs = at.type.endsWith(".wfstate") && place.output > 0;
+    const output = isOurs && outputsOf(String(at.parameters.operation))[place.output];
+    if (!output || this.closes(at)) return { kind: "finished", at, why: `it ended at ${name}` };
+    const kind = ["Done", "Seen", "Unchanged"].includes(output) ? "filtered" : "cut";
+    return { kind, at, why: `it left ${name} by ${output}` };
+  }
+
+  /** Before a send, a filter chooses the work. After the last, it checks that the send worked. */
+  private ofFilter(at: INode): Omit<End, "place"> {
+    const { shape } = this.execution;
+    const why = `${quoted(at.name)} left it out`;
+    const isEdge = (node: INode) => opens(node) || this.closes(node) || !!loopOutputs(node);
+    const anySends = (nodes: INode[]) => nodes.some((node) => shape.sends(node));
+    if (!this.once(`sent before ${at.name}`, () => anySends(shape.before(at, isEdge)))) {
+      return { kind: "filtered", at, why };
+    }
+    const isCheck = this.once(
+      `checks ${at.name}`,
+      () => this.leadsToClose(at) && !anySends(shape.onwardFrom([at], isEdge)),
+    );
+    const mend = "If nothing more is to be done for it, use If, and wire both outputs onward.";
+    return { kind: isCheck ? "failed" : "dropped", at, why: `${why} after a send`, mend };
+  }
+
+  /**
+   * A failure is made up for if the node runs on the item again, or if its error output has a way
+   * of its own to Confirm. A way through a Merge or a loop may be there only to keep the run going.
+   */
+  private ofFailure(place: Place, at: INode): Omit<End, "place"> | undefined {
+    const { execution } = this;
+    const ways = new Map([[placeKey(place), { place, isOwn: execution.isErrorOutput(place) }]]);
+    let arrives = false;
+    for (const { place: from, isOwn } of ways.values()) {
+      for (const node of execution.shape.next(execution.nodeAt(from), from.output)) {
+        const made = this.madeBy(node).get(placeKey(from)) ?? [];
+        const closes = this.closes(node) && !does(node, "once/fail", "once/release");
+        if (node.name === at.name && made.length > 0) return undefined;
+        if (closes && isOwn && !does(node, "cursor/save")) return undefined;
+        arrives ||= closes;
+        if (this.closes(node)) continue;
+        const joins = isStock(node, "merge", "splitInBatches");
+        for (const each of made) ways.set(placeKey(each), { place: each, isOwn: isOwn && !joins });
+      }
+    }
+    const why = `${quoted(at.name)} failed on this item`;
+    const mend =
+      arrives && execution.isErrorOutput(place)
+        ? "Put Fail on its error output or, if that branch does the job, wire it to Confirm itself."
+        : undefined;
+    return { kind: "failed", at, why, mend, isLoud: arrives };
+  }
+
+  /** Whether the run gave fewer items than it got, with no telling which are missing. */
+  private shrank(run: Outlet): boolean {
+    return this.once(`shrank ${outletKey(run)}`, () =>
+      this.links.groupsOf(run).some(({ inputs, outputs }) => outputs.length < inputs.length),
+    );
+  }
+
+  private leadsToClose(node: INode): boolean {
+    return this.execution.shape.onwardFrom([node]).some(this.closes);
+  }
+
+  private madeBy(node: INode): Map<string, Place[]> {
+    const known = this.made.get(node.name);
+    if (known) return known;
+    const made = new Map<string, Place[]>();
+    this.made.set(node.name, made);
+    for (const run of this.execution.runsOf(node.name)) {
+      for (const { inputs, outputs } of this.links.groupsOf(run)) {
+        for (const key of inputs.map(placeKey)) {
+          const earlier = made.get(key);
+          made.set(key, earlier ? earlier.concat(outputs) : outputs);
+        }
+      }
+    }
+    return made;
+  }
+
+  private once(question: string, answer: () => boolean): boolean {
+    const known = this.remembered.get(question) ?? answer();
+    this.remembered.set(question, known);
+    return known;
+  }
+}
+
+function wireKey(from: Outlet, to: string): string {
+  return JSON.stringify([outletKey(from), to]);
+}

@@ -1,0 +1,87 @@
+/** What a node does to the items that pass through it, as far as its type and settings tell. */
+
+import type { INode } from "n8n-workflow";
+
+const stock = (...names: string[]) => names.map((name) => `n8n-nodes-base.${name}`);
+
+const FILTERS = stock("filter", "if", "removeDuplicates", "switch");
+const PASS_ON = [...FILTERS, ...stock("limit", "merge", "noOp", "sort", "splitInBatches", "wait")];
+// These really make one item of many. Other nodes link to many when they do not know which.
+const GATHERERS = stock("aggregate", "convertToFile", "html", "itemLists", "merge", "summarize");
+const CALL_OUT_WITH_NO_CREDENTIAL = stock("executeWorkflow", "graphql", "httpRequest");
+const READING = /^(get|search|select|read|list|find|lookup|download)/;
+// n8n links the items of these by position, which is wrong if they were sorted or filtered. With
+// each is the mode in which it handles an item at a time, and so is linked truly.
+const REBUILDERS = new Map([
+  ["n8n-nodes-base.code", "runOnceForEachItem"],
+  ["n8n-nodes-base.executeWorkflow", "each"],
+  ["n8n-nodes-base.aiTransform", null],
+  ["n8n-nodes-base.function", null],
+  ["@n8n/n8n-nodes-langchain.code", null],
+]);
+
+export function isStock(node: INode, ...names: string[]): boolean {
+  return stock(...names).includes(node.type);
+}
+
+/** Whether it is a Wfstate node with one of these operations, or a Commit with such a step. */
+export function does(node: INode, ...operations: string[]): boolean {
+  if (!node.type.endsWith(".wfstate")) return false;
+  const { operation, steps } = node.parameters as {
+    operation: string;
+    steps?: { step?: { does: string }[] };
+  };
+  const own = operation === "workflow/commit" ? (steps?.step ?? []).map((step) => step.does) : [];
+  return [operation, ...own].some((each) => operations.includes(each));
+}
+
+/** Whether items leave it with a claim or a cursor's lock, or a change that is yet to be saved. */
+export function opens(node: INode): boolean {
+  const operations = ["once/claim", "once/take", "cursor/read", "change/check"];
+  return does(node, ...operations) || node.type.endsWith(".wfstateTrigger");
+}
+
+export function filters(node: INode): boolean {
+  return FILTERS.includes(node.type);
+}
+
+export function gathers(node: INode): boolean {
+  return GATHERERS.includes(node.type);
+}
+
+export function rebuilds(node: INode): boolean {
+  if (node.disabled || !REBUILDERS.has(node.type)) return false;
+  return node.parameters.mode !== REBUILDERS.get(node.type);
+}
+
+/** Whether an item leaves it with the fields that it came with. */
+export function passesOn(node: INode): boolean {
+  if (node.type.endsWith(".wfstate")) return !does(node, "once/take");
+  return Boolean(node.disabled) || PASS_ON.includes(node.type);
+}
+
+/** Whether it calls another system, for more than to read from it. */
+export function mayWrite(node: INode): boolean {
+  if (node.disabled || node.type.includes(".wfstate") || /trigger$/i.test(node.type)) return false;
+  if (isStock(node, "httpRequest")) {
+    return (node.parameters.method ?? node.parameters.requestMethod ?? "GET") !== "GET";
+  }
+  const hasCredential = Object.keys(node.credentials ?? {}).length > 0;
+  const callsOut = hasCredential || CALL_OUT_WITH_NO_CREDENTIAL.includes(node.type);
+  return callsOut && !READING.test(String(node.parameters.operation));
+}
+
+/** Whether n8n may put the execution aside at it. */
+export function mayPause(node: INode): boolean {
+  return isStock(node, "wait", "form") || node.parameters.operation === "sendAndWait";
+}
+
+/** Of Loop Over Items, which of its outputs gives each batch, and which gives all at the end. */
+export function loopOutputs(node: INode): { batch: number; done: number } | undefined {
+  if (node.disabled || !isStock(node, "splitInBatches")) return undefined;
+  return node.typeVersion >= 3 ? { batch: 1, done: 0 } : { batch: 0, done: 1 };
+}
+
+export function onErrorOf(node: INode): NonNullable<INode["onError"]> {
+  return node.onError ?? (node.continueOnFail ? "continueRegularOutput" : "stopWorkflow");
+}

@@ -1,0 +1,74 @@
+/**
+ * A cursor that has stopped because no row of its page gets to Save Cursor.
+ *
+ * No node runs then, so none can say so. Nor may the cursor just be moved on, since a filter may be
+ * there to keep rows for later. So the end of such a run counts a failure against the cursor's lock,
+ * and a later Read Cursor reports it.
+ */
+
+import type { Caller } from "../../../core/caller.js";
+import { InvalidRequest, outcomeOf, quoted } from "../../../core/errors.js";
+import { LOCK_SET } from "../../../core/holding.js";
+import type { RunOf } from "../ending.js";
+import type { End } from "../ends.js";
+import { briefly, letGo } from "../holds.js";
+import { does, rebuilds } from "../kinds.js";
+import { Matcher } from "../matching.js";
+import { isOpen, type LockNote } from "../notes.js";
+import type { Parts } from "../parts.js";
+import type { Run } from "../run.js";
+import { hasSaved } from "./locks.js";
+
+// After one such run, a source with no pages may well have a row that gets through.
+const STALLS_BEFORE_FAILING = 2;
+
+export async function recordStalls(run: Run, runOf: RunOf): Promise<void> {
+  const parts = new Matcher<LockNote>(run, "cursor", false).parts("item");
+  for (const place of parts.execution.everyPlace()) {
+    const note = parts.execution.noteAt(place);
+    if (note?.kind !== "cursor" || !isOpen(note)) continue;
+    const error = hasSaved(run, note) ? undefined : stallOf(parts, note);
+    if (!error && !note.stalls) continue;
+    const caller = briefly(await runOf(place.node).caller(note.workflowId));
+    await outcomeOf(error ? count(caller, note, error) : startAnew(caller, note));
+  }
+}
+
+/** Starts the count anew, so that the next run reads the source again. */
+export async function reportStall(run: Run, caller: Caller, note: LockNote): Promise<void> {
+  if (run.rehearsal || (note.stalls ?? 0) < STALLS_BEFORE_FAILING) return;
+  const request = { space: "once", set: LOCK_SET, ids: [note.id] } as const;
+  const [lock] = (await caller.call("workflow/inspect", request)).entries as { error?: string }[];
+  await startAnew(caller, note);
+  throw new InvalidRequest(`The cursor ${quoted(note.id)} has stopped. ${lock?.error}`);
+}
+
+function stallOf(parts: Parts<LockNote>, note: LockNote): string | undefined {
+  const { execution } = parts;
+  const ends = parts.endsOf(note);
+  if (execution.record.resultData.error || parts.obstacleTo(note)) return undefined;
+  const saveAfter = ({ at }: End) =>
+    execution.shape.onwardFrom([at]).find((node) => does(node, "cursor/save"));
+  const isLeftOut = ({ kind, at }: End) =>
+    kind === "filtered" || (kind === "dropped" && rebuilds(at));
+  const [first, second] = ends.filter((end) => isLeftOut(end) && saveAfter(end));
+  // One item that goes no further is most likely a reply that says that there is nothing new.
+  if (!first || !second) return undefined;
+  const save = quoted(saveAfter(first)?.name ?? "");
+  return (
+    `Runs have read the same rows, which ${quoted(first.at.name)} leaves out, so ${save} did not ` +
+    `pass them. Use Filter or If to skip rows, and wire the node that reads them straight to ${save} too.`
+  );
+}
+
+async function count(caller: Caller, note: LockNote, error?: string): Promise<void> {
+  const { id, token } = note;
+  await caller.call("once/fail", { set: LOCK_SET, ids: [id], token, error, retryAfter: 0 });
+  letGo({ ...note, set: LOCK_SET }, [id]);
+}
+
+/** Retry is what clears a count, and it takes only an id that has just failed. */
+async function startAnew(caller: Caller, note: LockNote): Promise<void> {
+  await count(caller, note);
+  await caller.call("once/retry", { set: LOCK_SET, ids: [note.id] });
+}

@@ -1,0 +1,140 @@
+"""A cursor with filters, pages, loops and replies around it."""
+
+import pytest
+
+from tests.n8n.workflows import (
+    TO_ERROR_OUTPUT,
+    chain,
+    code,
+    fetch,
+    given,
+    if_,
+    loop,
+    only,
+    send,
+    stock,
+    wfstate,
+)
+
+DONE = 2
+READ = wfstate("Read", "cursor/read", key="k", start="0")
+SAVE = wfstate("Save", "cursor/save", value="={{ $('Fetch').item.json.id }}")
+CLAIM = wfstate("Claim", "once/claim", set="s")
+CONFIRM = wfstate("Confirm", "once/confirm")
+
+
+def pages(site, rows, size=3):
+    site.rows, site.page_size = [{"id": number} for number in range(1, rows + 1)], size
+    return READ, fetch(f"={site.url}/rows?after={{{{ $json.wfstate.value }}}}")
+
+
+def filtered(site, where, condition, branches=()):
+    before = [only(condition), CLAIM] if where == "before Claim" else [CLAIM, only(condition)]
+    nodes = *pages(site, 9), *before, send(site) | TO_ERROR_OUTPUT, CONFIRM, SAVE
+    return chain(*nodes, branches=[("Claim", DONE, "Save"), *branches])
+
+
+@pytest.mark.parametrize("where", ["before Claim", "after Claim"])
+def test_a_cursor_passes_rows_that_are_filtered_out(n8n, site, memory, where):
+    for _ in range(4):
+        n8n.execute(filtered(site, where, "$json.id % 2 === 1")).succeeded()
+    assert (site.take(), memory.value("k")) == ([1, 3, 5, 7, 9], 9)
+
+
+@pytest.mark.parametrize("where", ["before Claim", "after Claim"])
+def test_a_page_that_is_all_filtered_out_is_told_of_and_the_advice_mends_it(
+    n8n, site, memory, where
+):
+    condition = "$json.id === 8"
+    errors = [n8n.execute(filtered(site, where, condition)).error for _ in range(4)]
+    assert [bool(error) for error in errors] == [False, False, True, False]
+    assert '"Filter" leaves out' in errors[2]
+    assert 'wire the node that reads them straight to "Save" too' in errors[2]
+
+    for _ in range(4):
+        n8n.execute(filtered(site, where, condition, [("Fetch", 0, "Save")])).succeeded()
+    assert (site.take(), memory.value("k")) == ([8], 9)
+    assert not memory.ids("wfstate:locks")["k"]["failures"]
+
+
+def test_a_page_that_is_all_done_is_told_of_if_done_leads_nowhere(n8n, site, memory):
+    memory.call("once/mark", set="s", ids=[1, 2, 3])
+    workflow = chain(*pages(site, 6), CLAIM, send(site), CONFIRM, SAVE)
+    *_, last = (n8n.execute(workflow).error for _ in range(3))
+    assert '"Claim" leaves out' in last
+
+
+def test_rows_that_are_kept_for_later_on_purpose_are_no_fault(n8n, site, memory):
+    nodes = *pages(site, 3), if_("false"), send(site), SAVE
+    for _ in range(3):
+        n8n.execute(chain(*nodes, branches=[("If", 1, stock("Later", "noOp"))])).succeeded()
+    assert memory.value("k") is None
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_save_that_gets_the_rows_directly_waits_for_their_send(n8n, site, memory, is_first):
+    ways = [[SAVE], [only("$json.id > 1"), send(site) | TO_ERROR_OUTPUT]]
+    main, branch = ways if is_first else reversed(ways)
+    workflow = chain(*pages(site, 3), *main, branches=[("Fetch", 0, *branch)])
+    for refused, saved in ([2], None), ([], 3):
+        site.refuse(*refused)
+        n8n.execute(workflow).succeeded()
+        assert (site.take(), memory.value("k")) == ([2, 3], saved)
+
+
+@pytest.mark.parametrize("where", ["before Claim", "after Claim"])
+def test_a_cursor_does_not_pass_rows_that_a_limit_leaves_for_later(n8n, site, memory, where):
+    limit = stock("Limit", "limit", maxItems=2)
+    before = [limit, CLAIM] if where == "before Claim" else [CLAIM, limit]
+    nodes = *pages(site, 3), *before, send(site), CONFIRM, SAVE
+    for _ in range(2):
+        n8n.execute(chain(*nodes, branches=[("Claim", DONE, "Save")])).succeeded()
+    assert (site.take(), memory.value("k")) == ([1, 2, 3], 3)
+
+
+def test_a_save_that_would_go_round_a_limit_is_refused(n8n, site, memory):
+    nodes = *pages(site, 3), stock("Limit", "limit", maxItems=2), send(site)
+    error = n8n.execute(chain(*nodes, branches=[("Fetch", 0, SAVE)])).error
+    assert 'would pass rows that "Limit" leaves out' in error
+    assert memory.value("k") is None
+
+
+def test_a_save_inside_a_loop_waits_for_the_last_batch(n8n, site, memory):
+    newest_first = code("Reverse", "return $input.all().reverse();")
+    save = wfstate("Save", "cursor/save", value="={{ $('Loop').item.json.id }}")
+    branches = [("Loop", 1, send(site), save, "Loop"), ("Save", 1, "Loop")]
+    workflow = chain(*pages(site, 3), newest_first, loop(), branches=branches)
+    for refused, saved in ([1], None), ([], 3):
+        site.refuse(*refused)
+        n8n.execute(workflow)
+        assert (site.take(), memory.value("k")) == ([1, 2, 3], saved)
+
+
+@pytest.mark.parametrize("has_claim", [True, False])
+def test_a_value_that_would_be_the_receivers_reply_is_refused_first(n8n, site, memory, has_claim):
+    site.reply_for = lambda alert: {"id": 9000}
+    way = [CLAIM, send(site), CONFIRM] if has_claim else [send(site)]
+
+    def workflow(value):
+        return chain(*pages(site, 2), *way, wfstate("Save", "cursor/save", value=value))
+
+    error = n8n.execute(workflow("={{ $json.id }}")).error
+    assert '$json is the reply to "Send", and not the row. Write $("Fetch").item.json' in error
+    assert site.alerts == []
+    n8n.execute(workflow('={{ $("Fetch").item.json.id }}')).succeeded()
+    assert (site.take(), memory.value("k")) == ([1, 2], 2)
+
+
+def test_the_reply_of_a_source_that_is_read_by_post_can_be_saved(n8n, site, memory):
+    site.reply_for = lambda query: {"id": 7}
+    save = wfstate("Save", "cursor/save", value="={{ $json.id }}")
+    n8n.execute(chain(READ, send(site, name="Query"), save)).succeeded()
+    assert memory.value("k") == 7
+
+
+def test_a_time_as_a_database_writes_it_can_be_the_cursor(n8n, memory):
+    save = wfstate("Save", "cursor/save", value="={{ $json.at }}")
+    for seconds, saved in ((5, 6), 6), ((7, 2), 7), ((3,), 7):
+        rows = given(*({"at": f"2027-01-01 00:00:0{each}"} for each in seconds))
+        n8n.execute(chain(READ, rows, save)).succeeded()
+        assert memory.value("k") == f"2027-01-01 00:00:0{saved}"
