@@ -1,73 +1,83 @@
-// The values that a `state` key has had, who wrote each, and what each one changed.
+// The values that a `state` key has had, and where it stalled or went backwards.
 
-import { timeAgo } from "../base/clock.js";
 import { openDialog } from "../base/dialog.js";
-import { h } from "../base/dom.js";
-import { counted } from "../base/format.js";
-import { preview, valueBlock } from "../base/values.js";
-import { button, name, placeholder, row, rowButton, table } from "../base/widgets.js";
+import { fill, h } from "../base/dom.js";
+import { counted, figure } from "../base/format.js";
+import { valueBlock } from "../base/values.js";
+import { button, name, placeholder, rowButton } from "../base/widgets.js";
 import { chart } from "./chart.js";
-import { differences } from "./differences.js";
-import { writer } from "./key-details.js";
+import { incidentsIn } from "./incidents.js";
+import { versionList } from "./version-list.js";
 
-const COLUMNS = {
-  revision: "Version",
-  value: "Value",
-  change: "Change",
-  writer: "Writer",
-  actions: "Actions",
-};
+// Enough for every version of a cursor. A history of large values is read in several goes.
+const CHARACTERS_AT_ONCE = 2_000_000;
+// Of each kind. A price goes back all the time, and its marks would hide the chart and the stalls.
+const MOST_JUMPS = 12;
 
 /** Gives the version that the user chose to restore, if any. */
 export function showHistory(visit, space, key, isKeyLive) {
   const { historyDays } = space.limits;
   const versions = [];
+  const list = versionList(space, versions, { isKeyLive, buttonsFor });
   let cursor;
 
-  // Each load adds a page. One that fails can be tried again without losing those before it.
+  // A load that fails can be tried again without losing the pages before it.
   const region = visit.region(async (api) => {
-    for (const known = versions.length; cursor !== null && versions.length === known;) {
+    for (let room = CHARACTERS_AT_ONCE; cursor !== null && room > 0;) {
       const page = await api.read("state/history", { key, cursor });
+      if (!dialog.isOpen()) return null;
       versions.push(...page.versions);
       cursor = page.cursor;
+      room -= page.versions.reduce((sum, each) => sum + each.value.length, 0);
+      list.grow();
+      fill(region.element, placeholder(`Read ${counted(versions.length, "version")} so far…`));
     }
     if (!versions.length) return placeholder("No value of this key is kept.");
-    const kept = historyDays
-      ? `A replaced value is kept for ${counted(historyDays, "day")}, or until its own expiry.`
-      : "This service is set to keep no history.";
-    return [
-      chart(versions),
-      table("Versions", COLUMNS, versions.map(versionRow)),
-      h("p", { class: "footnote" }, kept, cursor && button("Show older", region.load)),
-    ];
+    return overview();
   });
 
-  function versionRow(past, at) {
-    const [older, subject] = [versions[at + 1], `version ${past.version}`];
-    const isGap = older && older.version < past.version - 1;
-    const isLive = isKeyLive && at === 0;
-    const restore = () => dialog.close({ ...past, key });
-    return row(COLUMNS, {
-      revision: [past.version, isLive && [" ", h("span", { class: "badge" }, "live")]],
-      value: preview(past.value),
-      change: older && [
-        differences(older.value, past.value),
-        isGap && h("small", {}, `since version ${older.version}`),
-      ],
-      writer: [
-        writer(space, past.writtenBy, past.updatedAt, past.runId),
-        past.deletedAt && deletion(past),
-      ],
-      actions: [
-        !visit.session.readOnly && !isLive && rowButton("Restore", subject, restore),
-        rowButton("View", subject, () => view(past)),
-      ],
-    });
+  function overview() {
+    const { stalls, backwardSteps } = incidentsIn(versions);
+    const largest = [stalls, backwardSteps].flatMap((kind) => kind.slice(0, MOST_JUMPS));
+    largest.sort((one, other) => other.version - one.version);
+    list.mark([...stalls, ...backwardSteps]);
+    return h(
+      "div",
+      { class: "stack" },
+      chart(versions, largest, list.jumpTo),
+      summary({ stall: stalls.length, "backward step": backwardSteps.length }),
+      jumps(largest),
+    );
   }
 
-  function deletion({ deletedAt, deletedBy }) {
-    const by = name(space.labelOf(deletedBy) ?? deletedBy);
-    return h("small", { class: "near" }, "deleted ", timeAgo(deletedAt), " by ", by);
+  function summary(counts) {
+    const found = Object.entries(counts)
+      .filter(([, count]) => count)
+      .map(([noun, count]) => {
+        const cut = count > MOST_JUMPS ? ` (the ${MOST_JUMPS} largest are listed)` : "";
+        return counted(count, noun) + cut;
+      });
+    const read = cursor
+      ? `Only the newest ${figure(versions.length)} versions have been read`
+      : counted(versions.length, "version");
+    const text = `${read}${found.length ? `, with ${found.join(" and ")}` : ""}.`;
+    return h("p", {}, text, cursor && [" ", button("Read more", region.load)]);
+  }
+
+  function jumps(incidents) {
+    const jump = ({ kind, label, version }) =>
+      button(`${label} at version ${version}`, () => list.jumpTo(version), { class: kind });
+    const group = { class: "jumps", role: "group", "aria-label": "Jump to" };
+    return incidents.length > 0 && h("div", group, incidents.map(jump));
+  }
+
+  function buttonsFor(past, isLive) {
+    const subject = `version ${past.version}`;
+    const restore = () => dialog.close({ ...past, key });
+    return [
+      !visit.session.readOnly && !isLive && rowButton("Restore", subject, restore),
+      rowButton("View", subject, () => view(past)),
+    ];
   }
 
   function view({ version, value }) {
@@ -75,9 +85,12 @@ export function showHistory(visit, space, key, isKeyLive) {
     openDialog(visit, { title, body: valueBlock(value, "Value"), size: "wide" });
   }
 
+  const kept = historyDays
+    ? `A replaced value is kept for ${counted(historyDays, "day")}, or until its own expiry.`
+    : "This service is set to keep no history.";
   const dialog = openDialog(visit, {
     title: ["History of ", name(key)],
-    body: region.element,
+    body: [region.element, list.element, h("p", { class: "hint" }, kept)],
     size: "widest",
   });
   return dialog.closed;
