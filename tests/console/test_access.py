@@ -81,7 +81,8 @@ def test_a_read_only_token_gets_no_write_controls(console, run):
     expect(console.notice).to_have_text("This token cannot manage tokens.")
 
 
-def test_a_new_token_is_shown_once_and_works_until_revoked(console, service, workflow):
+def test_a_new_token_is_shown_once_and_works_until_revoked(console, run, service, workflow):
+    run("state/set", key="cursor", value=1)
     console.visit("#/tokens")
     console.sign_in()
     console.press("Create token")
@@ -115,6 +116,27 @@ def test_a_new_token_is_shown_once_and_works_until_revoked(console, service, wor
     expect(console.notice).to_contain_text("Revoked")
     expect(console.row(workflow)).to_have_count(0)
     assert created.post("tokens/current").status_code == 401
+
+
+def test_a_token_for_a_workflow_that_is_not_listed_needs_a_second_look(console, run, workflow):
+    run("state/set", key="cursor", value=1)
+    console.visit("#/tokens")
+    console.sign_in()
+    console.press("Create token")
+    expect(console.dialog.locator(f"datalist option[value='{workflow}']")).to_be_attached()
+    console.field("Label").fill(workflow)
+    for mistyped in (workflow.upper(), f"{workflow}x"):
+        console.field("Workflow id").fill(mistyped)
+        console.press("Create")
+        console.expect_alert(f"Nothing has been written to {mistyped}")
+        expect(console.button("Create")).to_be_disabled()
+        console.choose("The id is right")
+    assert console.bodies_sent_to("tokens/create") == []
+    console.press("Create")
+    console.press("Copy")
+    expect(console.button("Copied")).to_be_visible()
+    console.press("Done")
+    expect(console.row(workflow).locator(".reach")).to_have_text(f"{workflow}x not written to")
 
 
 def test_revoking_the_token_in_use_warns_and_signs_out(console, run, workflow):

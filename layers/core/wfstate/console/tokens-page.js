@@ -1,8 +1,9 @@
 // Listing, creating and revoking tokens.
 
 import { timeAgo } from "./base/clock.js";
+import { conflictArea } from "./base/conflict.js";
 import { confirm, openDialog } from "./base/dialog.js";
-import { h } from "./base/dom.js";
+import { fill, h } from "./base/dom.js";
 import { isWorkflowId, WORKFLOW_ID_RULE, workflowLink } from "./base/routes.js";
 import {
   button,
@@ -11,6 +12,7 @@ import {
   heading,
   link,
   name,
+  newId,
   options,
   row,
   rowButton,
@@ -30,12 +32,16 @@ const COLUMNS = {
 
 export function tokensPage(visit) {
   const region = visit.region(async (api) => {
-    const tokens = await api.readAll("tokens/list", "tokens");
+    // The tokens can be revoked even if the workflows cannot be listed.
+    const listing = workflowsIn(api).catch(() => null);
+    const [tokens, workflows] = await Promise.all([api.readAll("tokens/list", "tokens"), listing]);
     tokens.sort((one, other) => other.createdAt - one.createdAt);
-    return table("Tokens", COLUMNS, tokens.map(tokenRow));
+    const rows = tokens.map((token) => tokenRow(token, workflows));
+    return table("Tokens", COLUMNS, rows);
   });
 
-  function tokenRow(token) {
+  function tokenRow(token, workflows) {
+    const isUnlisted = workflows && !workflows.includes(token.workflowId);
     const isOwn = token.tokenId === visit.session.tokenId;
     return row(COLUMNS, {
       label: [
@@ -45,7 +51,10 @@ export function tokensPage(visit) {
       token: name(token.tokenId),
       reach: token.allWorkflows
         ? "all workflows"
-        : link(name(token.workflowId), workflowLink(token.workflowId)),
+        : [
+            link(name(token.workflowId), workflowLink(token.workflowId)),
+            isUnlisted && [" ", h("span", { class: "badge warning" }, "not written to")],
+          ],
       access: token.readOnly ? "read-only" : "read and write",
       created: timeAgo(token.createdAt),
       actions: rowButton("Revoke", token.label ?? token.tokenId, () => revoke(token, isOwn)),
@@ -70,22 +79,50 @@ export function tokensPage(visit) {
   return [h("div", { class: "titled" }, heading("Tokens"), createButton), region.element];
 }
 
+const workflowsIn = (api) => api.readAll("workflows/list", "workflows");
+
 function askToCreate(visit) {
   const label = h("input", { autocomplete: "off" });
-  const workflow = h("input", { class: "name", ...VERBATIM });
+  const suggestions = h("datalist", { id: newId() });
+  const workflow = h("input", { class: "name", list: suggestions.id, oninput, ...VERBATIM });
   const workflowField = field("Workflow id", workflow);
   const reach = h(
     "select",
-    { oninput: () => (workflowField.hidden = reach.value === "all") },
+    { oninput },
     options({ one: "One workflow", all: "All workflows (an owner token)" }),
   );
   const access = h("select", {}, options({ write: "Read and write", read: "Read-only" }));
+  const warning = conflictArea();
+  workflowsIn(visit.api).then(
+    (workflows) => fill(suggestions, options(workflows)),
+    () => {},
+  );
+
+  // A warning is about one workflow, so it goes when the token is to reach another.
+  function oninput() {
+    workflowField.hidden = reach.value === "all";
+    warning.withdraw(dialog, "Create");
+  }
+
+  function warnOf(workflowId) {
+    const advice = "Check the id, and its capitals: this token would reach no other workflow.";
+    warning.ask(dialog, {
+      title: ["Nothing has been written to ", name(workflowId)],
+      details: h("p", {}, advice),
+      choices: { new: "The id is right, and the workflow is new" },
+      action: "Create",
+    });
+  }
 
   async function submit(attempt) {
     const workflowId = workflow.value.trim();
     if (reach.value === "one" && !isWorkflowId(workflowId)) throw new Error(WORKFLOW_ID_RULE);
     const scope = reach.value === "one" ? { workflowId } : { allWorkflows: true };
     const fields = { ...scope, readOnly: access.value === "read", label: label.value };
+    const isUnchecked = scope.workflowId && !warning.choice();
+    if (isUnchecked && !(await workflowsIn(attempt.api)).includes(workflowId)) {
+      return warnOf(workflowId);
+    }
     try {
       dialog.close(await attempt.write("tokens/create", fields));
     } catch (failure) {
@@ -100,7 +137,9 @@ function askToCreate(visit) {
       field("Label", label, "Shown as the writer of the keys that it sets."),
       field("Reaches", reach),
       workflowField,
+      suggestions,
       field("Access", access),
+      warning.element,
     ],
     action: "Create",
     submit,
