@@ -1,5 +1,6 @@
 """Replies that are lost, or that never come."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.driver import COMMIT
@@ -45,6 +46,49 @@ def test_saving_again_after_a_lost_reply_tells_what_became_of_the_first(console,
     assert run.value_of("cursor") == 5
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "stored"),
+    [
+        (('"a"', ""), (None, ""), ["a", "b"]),
+        (('"a"', ""), ('"b"', ""), ["a"]),
+        ((None, "x"), (None, "y"), ["a", "b", "y"]),
+    ],
+    ids=["unticked", "another ticked", "another added"],
+)
+def test_a_list_ends_as_its_last_draft_after_a_lost_reply(console, run, first, second, stored):
+    def edit(ticked, added):
+        for entry in ('"a"', '"b"'):
+            console.field(entry).set_checked(entry == ticked)
+        console.field("Add an entry").fill(added)
+        console.press("Save")
+
+    run("storage/set", key="l", value=["a", "b"])
+    console.open("storage")
+    console.press("Edit l")
+    console.lose_reply(COMMIT)
+    edit(*first)
+    console.expect_alert("may or may not have been made")
+    edit(*second)
+    console.expect_alert("your earlier one may have been")
+    console.overwrite()
+    assert run.value_of("l", "storage") == stored
+
+
+def test_a_merge_whose_reply_was_lost_is_undone_exactly(console, run):
+    run("storage/set", key="l", value=["a", "b"])
+    console.open("storage")
+    console.press("Edit l")
+    console.field('"a"').check()
+    run("storage/append-unique", key="l", value="theirs")
+    refused = console.hold(COMMIT, lambda: console.press("Save"))
+    console.lose_reply(COMMIT)
+    refused.continue_()
+    console.expect_alert("may or may not have been made")
+    console.save(says="The first reply was lost")
+    console.save("Undo", says="Undone")
+    assert run.value_of("l", "storage") == ["a", "b", "theirs"]
+
+
 def test_a_hung_save_can_be_given_up_and_sent_again(console, run):
     run("state/set", key="cursor", value=1)
     console.open()
@@ -68,7 +112,8 @@ def test_a_count_is_a_lower_bound_once_a_reply_is_lost(console, run):
     console.save("Clear set", says="Cleared orders: at least 1 id made new again.")
 
 
-def test_a_token_whose_reply_is_lost_is_not_made_twice_unasked(console, workflow):
+def test_a_token_whose_reply_is_lost_is_not_made_twice_unasked(console, run, workflow):
+    run("state/set", key="cursor", value=1)
     console.visit("#/tokens")
     console.sign_in()
     console.press("Create token")

@@ -69,10 +69,47 @@ def test_editing_entries_and_undoing_it_keep_what_a_run_appended(console, run, s
     expires_at = append("theirs")["expiresAt"]
     console.save()
     stored = run(f"{space}/get", key="l")
-    assert (stored["value"], stored["expiresAt"]) == (["a", big, "b", "theirs", "mine"], expires_at)
+    assert (stored["value"], stored["expiresAt"]) == (["a", big, "b", "mine", "theirs"], expires_at)
     append("later")
     console.save("Undo", says="Undone")
-    assert run.value_of("l", space) == ["a", big, "b", "theirs", "later", "b"]
+    assert run.value_of("l", space) == ["a", big, "b", "b", "theirs", "later"]
+
+
+@pytest.mark.parametrize("theirs", [[200, 300], [200, 100], [100], [0, 100, 200], "text"])
+def test_a_list_that_a_run_did_more_than_append_to_is_a_conflict(console, run, theirs):
+    run("state/set", key="l", value=[100, 200])
+    console.open()
+    console.press("Edit l")
+    console.field("200").check()
+    console.field("Add an entry").fill("250")
+    run("state/set", key="l", value=theirs)
+    console.press("Save")
+    console.expect_alert("Nothing was saved")
+    assert run.value_of("l") == theirs
+    console.overwrite()
+    assert run.value_of("l") == [100, 250]
+
+
+def test_undo_does_not_merge_into_a_list_that_a_run_has_rewritten(console, run):
+    run("storage/set", key="l", value=[100, 200])
+    console.open("storage")
+    console.press("Edit l")
+    console.field("100").check()
+    console.save()
+    run("storage/set", key="l", value=[300, 400])
+    console.save("Undo", says="Could not undo l")
+    assert run.value_of("l", "storage") == [300, 400]
+
+
+def test_a_merge_removes_the_very_entry_that_was_ticked_and_adds_none_twice(console, run):
+    run("storage/set", key="l", value=["b", "x", "b"])
+    console.open("storage")
+    console.press("Edit l")
+    console.field('"b"').first.check()
+    console.field("Add an entry").fill("both")
+    run("storage/append-unique", key="l", value="both")
+    console.save()
+    assert run.value_of("l", "storage") == ["x", "b", "both"]
 
 
 def test_a_list_edited_as_json_shows_the_entry_that_overwriting_would_drop(console, run):
@@ -85,3 +122,24 @@ def test_a_list_edited_as_json_shows_the_entry_that_overwriting_would_drop(conso
     run("storage/append-unique", key="l", value="theirs")
     console.press("Save")
     console.expect_alert('removed "theirs"')
+
+
+def test_the_difference_in_a_conflict_follows_the_draft(console, run):
+    changes = console.dialog.locator(".differences li")
+    run("state/set", key="l", value=["a", "b"])
+    console.open()
+    console.press("Edit l")
+    console.field('"a"').check()
+    run("state/set", key="l", value=["b", "c"])
+    console.press("Save")
+    expect(changes).to_have_text(['removed "c"'])
+    console.field("Add an entry").fill("d")
+    expect(changes).to_have_text(['removed "c"', 'added "d"'])
+
+    console.press("Edit as JSON")
+    console.press("Save")
+    console.expect_alert("got there first")
+    console.field("Value").fill('["b", ')
+    console.expect_alert("Your draft is not a valid value yet.")
+    console.field("Value").fill('["b", "c", "e"]')
+    expect(changes).to_have_text(['added "e"'])

@@ -13,7 +13,7 @@ const UNDER_WAY = { warning: "A change is under way, and you will not see how it
  * dialog stays and shows why. `atStake` says what closing it would lose: see `Visit.guard`.
  */
 export function openDialog(visit, { title, body, action, submit, ...choices }) {
-  const { danger, size, atStake, dismissal = action ? "Cancel" : "Close" } = choices;
+  const { danger, size, atStake, oninput, dismissal = action ? "Cancel" : "Close" } = choices;
   const restoreFocus = rememberFocus();
   const attempt = new Attempt(visit.api);
   const closed = Promise.withResolvers();
@@ -28,7 +28,7 @@ export function openDialog(visit, { title, body, action, submit, ...choices }) {
   const titleId = newId();
   const form = h(
     "form",
-    { novalidate: true, onsubmit },
+    { novalidate: true, onsubmit, oninput },
     h("h2", { id: titleId }, title),
     h("div", { class: "dialog-body" }, body),
     h("footer", {}, problem, cancelButton, actionButton),

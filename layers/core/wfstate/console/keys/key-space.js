@@ -2,7 +2,7 @@
 
 import { now } from "../base/clock.js";
 import { KeptValues } from "./kept-values.js";
-import { isList, merged } from "./lists.js";
+import { isExtensionOf, isList, withAppended } from "./lists.js";
 
 /** In place of the entry that a write expects: the user has agreed to replace any. */
 export const ANYTHING = Symbol("anything");
@@ -108,16 +108,24 @@ export class KeySpace {
     }
   }
 
-  /** Turn the list in `base` into `value`, sparing what runs have added or removed meanwhile. */
+  /**
+   * Turn the list in `base` into `value`, keeping what runs have appended meanwhile. Any other
+   * change is a conflict, since a merge could then give a list that nobody wrote.
+   */
   async writeEntries(attempt, base, value) {
+    const mergedWith = (entry) => withAppended(base.value, value, entry.value);
     for (let [current, merges] = [base, 1]; ; merges++) {
-      const draft = { value: merged(base.value, value, current.value), expiry: { keep: true } };
+      const draft = { value: mergedWith(current), expiry: { keep: true } };
       try {
         const change = await this.write(attempt, base.key, current, draft, [base, value]);
-        return { ...change, byEntry: true };
+        // A resend may have carried an earlier merge than this one.
+        const after = { ...change.after, value: mergedWith(change.before) };
+        return { ...change, after, byEntry: true };
       } catch (error) {
-        if (!isList(error.current) || merges === MOST_MERGES) throw error;
         current = error.current;
+        // What looks like a run's entry may be from an earlier draft whose reply was lost.
+        const mayMerge = !attempt.isInDoubt && merges < MOST_MERGES && isList(current);
+        if (!mayMerge || !isExtensionOf(base.value, current.value)) throw error;
       }
     }
   }

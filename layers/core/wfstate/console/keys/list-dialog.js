@@ -1,4 +1,4 @@
-// Editing a list by its entries, so that what runs add meanwhile stays.
+// Editing a list by its entries, so that what runs append meanwhile stays.
 
 import { openDialog } from "../base/dialog.js";
 import { fill, h } from "../base/dom.js";
@@ -8,19 +8,24 @@ import { button, name, searchBox, tickBox } from "../base/widgets.js";
 import { editKey } from "./edit-dialog.js";
 import { savedMessage } from "./key-details.js";
 import { Conflict } from "./key-space.js";
-import { isList, listOf } from "./lists.js";
+import { listOf } from "./lists.js";
+import { Overwriting } from "./overwriting.js";
 import { valueField } from "./value-field.js";
 
 const SEARCH_FROM = 8;
+const GONE =
+  "The key has expired or been deleted. To write your list all the same, choose Edit as JSON.";
 
 export async function editList(visit, space, entry) {
   const entries = entriesOf(entry.value);
   const ticks = entries.map((each) => tickBox(name(each), { onchange: count }));
   const tally = h("span", { "aria-live": "polite" });
+  const promise = h("span", {}, "Entries that runs append meanwhile are kept.");
   const search = searchBox("Search entries", filter);
   const addition = valueField(space, { label: "Add an entry", type: typeOf(entries[0] ?? '""') });
   const kept = () => entries.filter((_, at) => !ticks[at].control.checked);
   const draft = () => listOf([...kept(), ...(addition.isEdited() ? [addition.read()] : [])]);
+  const overwriting = new Overwriting(space, entry, draft);
 
   function count() {
     fill(tally, `${figure(entries.length - kept().length)} of ${figure(entries.length)} ticked`);
@@ -35,18 +40,26 @@ export async function editList(visit, space, entry) {
   }
 
   async function submit(attempt) {
-    if (draft() === entry.value) {
-      if (attempt.isInDoubt) return dialog.close();
+    // After a lost reply, the list may hold an earlier draft, which this one has to take back.
+    if (overwriting.shown === entry && draft() === entry.value && !attempt.isInDoubt) {
       return dialog.close({ message: "You changed nothing, so nothing was written." });
     }
     try {
-      const change = await space.writeEntries(attempt, entry, draft());
+      const change = await write(attempt);
       dialog.close({ message: savedMessage(change), changes: [change] });
     } catch (error) {
-      if (!(error instanceof Conflict) || isList(error.current)) throw error;
-      const fate = error.current ? "is no longer a list" : "has expired or been deleted";
-      throw new Error(`The key ${fate}. To write your list all the same, choose Edit as JSON.`);
+      if (!(error instanceof Conflict)) throw error;
+      if (!error.current) throw new Error(GONE);
+      overwriting.ask(dialog, error.current, attempt);
+      promise.remove();
     }
+  }
+
+  function write(attempt) {
+    const { shown, expected } = overwriting;
+    if (shown === entry) return space.writeEntries(attempt, entry, draft());
+    const expiry = { keep: true, at: shown.expiresAt };
+    return space.write(attempt, entry.key, expected, { value: draft(), expiry });
   }
 
   function editAsJson() {
@@ -65,6 +78,7 @@ export async function editList(visit, space, entry) {
   const dialog = openDialog(visit, {
     title: ["Edit ", name(entry.key)],
     body: [
+      overwriting.element,
       entries.length > 0 &&
         h(
           "fieldset",
@@ -72,13 +86,14 @@ export async function editList(visit, space, entry) {
           h("legend", {}, "Tick the entries to remove"),
           entries.length >= SEARCH_FROM && search,
           h("div", { class: "entries" }, ticks),
-          h("p", { class: "hint" }, tally, ". Entries that runs add meanwhile are kept."),
+          h("p", { class: "hint" }, tally, ". ", promise),
         ),
       addition.valuePart,
       h("div", { class: "fields" }, addition.typePart, button("Edit as JSON", editAsJson)),
     ],
     action: "Save",
     submit,
+    oninput: () => overwriting.followDraft(),
     atStake: () =>
       isEdited() && { warning: "Your changes have not been saved.", draft: addition.text() },
     size: "wide",

@@ -12,13 +12,16 @@ export function missingFrom(other, list) {
   return [...numbered(list)].filter(([name]) => !had.has(name)).map(([, entry]) => entry);
 }
 
-/** Do to `theirs` what turned `base` into `mine`. Doing it again changes nothing. */
-export function merged(base, mine, theirs) {
-  if (theirs === base) return mine;
-  const [had, wanted, result] = [base, mine, theirs].map(numbered);
-  for (const name of had.keys()) if (!wanted.has(name)) result.delete(name);
-  for (const [name, entry] of wanted) if (!had.has(name)) result.set(name, entry);
-  return listOf([...result.values()]);
+/** Whether `list` is `base`, with nothing but more entries at its end. */
+export function isExtensionOf(base, list) {
+  const entries = entriesOf(list);
+  return entriesOf(base).every((entry, at) => entry === entries[at]);
+}
+
+/** `mine`, and then what `theirs` appended to `base`. An entry that both added is there once. */
+export function withAppended(base, mine, theirs) {
+  const appended = listOf(entriesOf(theirs).slice(entriesOf(base).length));
+  return listOf([...entriesOf(mine), ...missingFrom(listOf(missingFrom(base, mine)), appended)]);
 }
 
 /** Each entry under a name that tells it from its equals. */
