@@ -84,3 +84,39 @@ def test_a_step_of_a_commit_shows_its_own_fields(open_in_editor):
     form.wait_for()
     for label, count in {"Set": 1, "Key": 1, "Cap": 1, "Payload": 0}.items():
         expect(form.locator("label").get_by_text(label, exact=True)).to_have_count(count)
+
+
+def test_searching_for_a_job_finds_the_node(open_in_editor):
+    page = open_in_editor(chain())
+    page.locator('[data-test-id="node-creator-plus-button"]').click()
+    search = page.locator('[data-test-id="node-creator-search-bar"]')
+    found = page.locator('[data-test-id="node-creator-item-name"]').get_by_text("Wfstate")
+    for words in ("dedupe", "duplicate", "once", "cursor", "lock", "rate limit"):
+        search.fill("spreadsheet")
+        expect(found).to_have_count(0)
+        search.fill(words)
+        expect(found.first).to_be_in_viewport()
+
+
+def test_the_docs_link_opens_the_readme(open_in_editor):
+    page = open_in_editor(chain(wfstate("Claim", "once/claim", set="s")))
+    node_on(page, "Claim").dblclick()
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Docs").first.click()
+    expect(opened.value.get_by_role("heading", name="Installation")).to_be_in_viewport()
+    picture(opened.value, "n8n-docs.png")
+
+
+def test_changed_rows_can_be_built_one_step_at_a_time(open_in_editor, site, memory):
+    site.rows = [{"id": "a", "price": 1}, {"id": "b", "price": 2}]
+    page = open_in_editor(example("changed-rows", site))
+    expect(node_on(page, "Claim")).to_contain_text("Missing", timeout=60_000)
+    picture(page, "n8n-rows.png")
+    for name in ("Fetch rows", "Claim", "Send", "Confirm"):
+        node_on(page, name).dblclick()
+        page.locator('[data-test-id="node-execute-button"]').first.click()
+        page.locator('[data-test-id="output-panel"]').get_by_text("2 items").first.wait_for()
+        picture(page, f"n8n-{name}.png")
+        page.locator('[data-test-id="ndv-close-button"]').click()
+    assert site.take() == ["a", "b"]
+    assert {name: each["value"] for name, each in memory.ids("prices").items()} == {"a": 1, "b": 2}

@@ -86,6 +86,29 @@ def test_the_cursor_waits_for_a_failed_row_and_repeats_no_other(real_n8n, site, 
         assert (site.take(), memory.value("last-row")) == (expected, 3)
 
 
+def test_each_row_is_sent_when_it_is_added_changed_or_removed(real_n8n, site):
+    workflow = example("changed-rows", site)
+    for prices, expected in [
+        ({"a": 1, "b": 1}, [("a", "added"), ("b", "added")]),
+        ({"a": 1, "b": 1}, []),
+        ({"a": 2, "c": 1}, [("a", "changed"), ("b", "removed"), ("c", "added")]),
+        ({}, [("a", "removed"), ("c", "removed")]),
+        ({}, []),
+    ]:
+        site.reset()
+        site.rows = [{"id": name, "price": price} for name, price in prices.items()]
+        real_n8n.execute(workflow).succeeded()
+        assert sorted((alert["id"], alert["kind"]) for alert in site.alerts) == expected
+
+
+def test_overlapping_runs_send_each_changed_row_once(real_n8n, site):
+    site.rows = [{"id": f"{at:02}", "price": at} for at in range(20)]
+    workflow_id = real_n8n.add(example("changed-rows", site))
+    for started in [real_n8n.run(workflow_id, "Every 5 minutes") for _ in range(4)]:
+        real_n8n.wait_for(started).succeeded()
+    assert site.take() == [row["id"] for row in site.rows]
+
+
 def test_a_digest_has_each_item_once_even_if_it_left_the_feed(real_n8n, site):
     workflow_id = real_n8n.add(example("digest", site))
 

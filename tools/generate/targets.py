@@ -21,4 +21,5 @@ TARGETS: tuple[Callable[[Collection[Operation]], Output], ...] = (
     python_client.package,
     typescript_client.package,
     n8n_node.core,
+    n8n_node.docs_page,
 )
