@@ -1,6 +1,8 @@
 """What only the real n8n can show: its other nodes, the trigger, agents and the credential."""
 
 import json
+import uuid
+from contextlib import contextmanager
 
 import pytest
 
@@ -9,7 +11,10 @@ from tests.n8n.workflows import (
     CREDENTIALS,
     NODE,
     RETRYING,
+    TO_ERROR_OUTPUT,
     chain,
+    only,
+    pinned,
     send,
     stock,
     wfstate,
@@ -44,6 +49,92 @@ def test_a_claim_and_a_lock_outlast_a_wait_that_puts_the_execution_aside(real_n8
     real_n8n.execute(chain(read, with_ids(1, 2), CLAIM, wait, CONFIRM, save)).succeeded()
     assert (memory.statuses(), memory.value("k")) == ({"1": "done", "2": "done"}, 2)
     assert memory.statuses("wfstate:locks") == {"k": "released"}
+
+
+def test_an_id_waits_for_a_branch_that_is_put_aside(real_n8n, site, memory):
+    later = stock("Wait", "wait", 1.1, amount=66), only("$json.id !== 'a'")
+    mail = send(site, "={{ { id: 'mail ' + $json.id } }}", "Mail") | TO_ERROR_OUTPUT
+    site.refuse("mail c")
+    branches = [("Claim", 0, *later, mail, "Confirm")]
+    workflow = chain(with_ids(*"abc"), CLAIM, send(site), CONFIRM, branches=branches)
+    real_n8n.execute(workflow).succeeded()
+    assert site.take() == ["a", "b", "c", "mail b", "mail c"]
+    assert memory.statuses() == {"a": "done", "b": "done", "c": "failed"}
+
+
+@contextmanager
+def published(n8n, *nodes, branches=(), pins=None):
+    """Gives a function that posts to the workflow's webhook, and returns the status."""
+    path = uuid.uuid4().hex
+    webhook = stock("Webhook", "webhook", 2, httpMethod="POST", path=path, responseMode="lastNode")
+    workflow = chain(*nodes, branches=branches, start=webhook | {"webhookId": path})
+    workflow_id = n8n.add(workflow | {"pinData": pins or {}})
+    n8n.switch(workflow_id, "activate")
+
+    def post(body):
+        def status_once_registered():
+            status = n8n.http.post(f"/webhook/{path}", json=body).status_code
+            return status != 404 and status
+
+        return eventually(status_once_registered)
+
+    try:
+        yield post
+    finally:
+        n8n.switch(workflow_id, "deactivate")
+
+
+def test_a_webhook_is_answered_with_success_only_once_its_item_is_done(real_n8n, site, memory):
+    claim = wfstate("Claim", "once/claim", set="s", id="={{ $json.body.id }}")
+    stop = stock("Stop", "stopAndError", errorMessage="Busy")
+    branches = [("Claim", 1, stop), ("Claim", 2, stock("Skip", "noOp"))]
+    nodes = claim, send(site, "={{ $json.body }}"), CONFIRM
+    memory.call("once/claim", set="s", ids="held")
+    # A pin is for the editor alone, and must not stop the published workflow from writing.
+    with published(real_n8n, *nodes, branches=branches, pins={"Send": [{"json": {}}]}) as post:
+        site.refuse("a")
+        assert [post({"id": "held"}), post({"id": "a"})] == [500, 500]
+        eventually(lambda: memory.statuses()["a"] == "failed")
+        site.refuse()
+        assert [post({"id": "a"}), post({"id": "a"})] == [200, 200]
+    assert (site.take(), memory.statuses()["a"]) == (["a", "a"], "done")
+
+
+def test_a_webhook_that_adds_keeps_each_item_once(real_n8n, memory):
+    add = wfstate("Add", "once/add", set="s", id="={{ $json.body.id }}", payload="={{ $json.body }}")
+    unused = stock("Old", "noOp") | {"disabled": True}
+    with published(real_n8n, unused, add) as post:
+        assert [post({"id": "a", "try": number}) for number in (1, 2)] == [200, 200]
+    assert memory.ids()["a"]["payload"] == {"id": "a", "try": 1}
+
+
+def test_claim_warns_of_a_webhook_that_answers_at_once(real_n8n):
+    webhook = stock("Webhook", "webhook", 2, path=uuid.uuid4().hex)
+    workflow = pinned(chain(CLAIM, CONFIRM, start=webhook), "Webhook", {"id": "a"})
+    assert '"Webhook" answers at once' in real_n8n.execute(workflow).succeeded().hints("Claim")
+
+
+@pytest.mark.parametrize("mode", ["combineByPosition", "chooseBranch"])
+def test_two_sends_that_a_merge_joins_must_both_work(real_n8n, site, memory, mode):
+    settings = {"mode": mode} if mode == "chooseBranch" else {"mode": "combine", "combineBy": mode}
+    mail = send(site, "={{ { id: 'mail ' + $json.id } }}", "Mail") | TO_ERROR_OUTPUT
+    nodes = CLAIM, send(site), stock("Merge", "merge", 3.2, **settings), CONFIRM
+    site.refuse("mail a")
+    workflow = chain(with_ids(*"abc"), *nodes, branches=[("Claim", 0, mail, "Merge:1")])
+    real_n8n.execute(workflow)
+    assert memory.statuses() == {"a": "failed", "b": "done", "c": "done"}
+
+
+def test_an_item_that_a_trigger_took_and_no_node_confirmed_is_a_failure(real_n8n, site, memory):
+    memory.call("once/add", set="s", items=[{"id": "a"}, {"id": "b"}])
+    site.refuse("b")
+    workflow_id = real_n8n.add(chain(send(site) | TO_ERROR_OUTPUT, CONFIRM, start=TRIGGER))
+    real_n8n.switch(workflow_id, "activate")
+    try:
+        eventually(lambda: memory.statuses() == {"a": "done", "b": "failed"})
+    finally:
+        real_n8n.switch(workflow_id, "deactivate")
+    assert '"Send" failed' in memory.ids()["b"]["error"]
 
 
 def test_a_retry_by_hand_finishes_the_job_and_counts_nothing_twice(real_n8n, site, memory):
