@@ -13,7 +13,8 @@ const CURRENT_ITEM = /\$json\b|\$input\b/;
 /** For Claim and Take. */
 export function checkWayToConfirm(run: Run): void {
   if (run.isTool || !Execution.isShownIn(run.context)) return;
-  const { shape, self } = new Execution(run.context);
+  const { shape } = new Execution(run.context);
+  const { self } = shape;
   const isLast = (node: INode) => node === self || does(node, "once/confirm", "once/release");
   const ahead = shape.onwardFrom(shape.next(self, 0), isLast).filter((node) => node !== self);
   const sends = ahead.filter((node) => shape.sends(node));
@@ -89,7 +90,8 @@ function hintAtWebhook(run: Run, shape: Shape, self: INode): void {
 
 /** For Read Cursor: a Value that reads the current item must not get a receiver's reply. */
 export function checkWayToSave(run: Run): void {
-  const { shape, self } = new Execution(run.context);
+  const { shape } = new Execution(run.context);
+  const { self } = shape;
   const isSave = (node: INode) => does(node, "cursor/save") && !node.disabled;
   for (const save of shape.onwardFrom([self], isSave).filter(isSave)) {
     if (!CURRENT_ITEM.test(String(save.parameters.value))) continue;

@@ -30,9 +30,9 @@ const watched = new WeakMap<object, Map<string, Run>>();
 export function watchForTheEnd(run: Run): void {
   const { context } = run;
   if (run.isTool || run.rehearsal || !Execution.isShownIn(context)) return;
-  const { record, self } = new Execution(context);
+  const { record, shape } = new Execution(context);
   const known = watched.get(record);
-  const runs = (known ?? new Map<string, Run>()).set(self.name, run);
+  const runs = (known ?? new Map<string, Run>()).set(shape.self.name, run);
   watched.set(record, runs);
   if (!known) context.onExecutionFinish?.(() => end(run, (node) => runs.get(node) ?? run));
 }

@@ -56,7 +56,7 @@ export class Ends {
       for (const from of execution.sourcesOf(run)) this.fed.set(wireKey(from, run.node), run);
     }
     const input = execution.placeOfInput(0);
-    const inHand = isRunning && input && wireKey(input, execution.self.name);
+    const inHand = isRunning && input && wireKey(input, execution.shape.self.name);
     for (const place of execution.everyPlace()) {
       const at = execution.nodeAt(place);
       const next = execution.shape.next(at, place.output);

@@ -37,8 +37,6 @@ interface Insides {
 export class Execution {
   readonly shape: Shape;
   readonly record: IRunExecutionData;
-  /** The running node. */
-  readonly self: INode;
 
   constructor(private readonly context: IExecuteFunctions) {
     const { runExecutionData, workflow } = context as Insides;
@@ -48,8 +46,7 @@ export class Execution {
       );
     }
     this.record = runExecutionData;
-    this.shape = new Shape(workflow);
-    this.self = this.shape.named(context.getNode().name) ?? context.getNode();
+    this.shape = new Shape(workflow, context.getNode());
   }
 
   static isShownIn(context: IExecuteFunctions): boolean {
@@ -60,6 +57,21 @@ export class Execution {
   /** Whether this is Execute Step in the editor, which stops at a node. */
   get isPartial(): boolean {
     return Boolean(this.record.startData?.destinationNode);
+  }
+
+  /** Whether items that leave the running node by this output would vanish. */
+  leadsNowhere(output: number): boolean {
+    const { self } = this.shape;
+    // The editor runs the workflow only as far as this node, so what follows may not be built yet.
+    const isLastStep = this.record.startData?.destinationNode?.nodeName === self.name;
+    return !isLastStep && this.shape.next(self, output).length === 0;
+  }
+
+  /** The items that a node's latest run gave by its first output. */
+  latestFrom({ name }: INode): Place[] {
+    return this.runsOf(name)
+      .slice(-1)
+      .flatMap((run) => this.placesAt(run));
   }
 
   /** Where an input item of the running node came from. */

@@ -2,7 +2,7 @@
 
 import type { INode } from "n8n-workflow";
 
-const stock = (...names: string[]) => names.map((name) => `n8n-nodes-base.${name}`);
+export const stock = (...names: string[]) => names.map((name) => `n8n-nodes-base.${name}`);
 
 const FILTERS = stock("filter", "if", "removeDuplicates", "switch");
 const PASS_ON = [...FILTERS, ...stock("limit", "merge", "noOp", "sort", "splitInBatches", "wait")];
@@ -22,6 +22,11 @@ const REBUILDERS = new Map([
 
 export function isStock(node: INode, ...names: string[]): boolean {
   return stock(...names).includes(node.type);
+}
+
+/** The operation of a Wfstate node that is switched on. */
+export function operationOf(node: Pick<INode, "type" | "disabled"> & Partial<INode>): unknown {
+  return node.type.endsWith(".wfstate") && !node.disabled ? node.parameters?.operation : undefined;
 }
 
 /** Whether it is a Wfstate node with one of these operations, or a Commit with such a step. */

@@ -1,13 +1,37 @@
 /** How the workflow's nodes are wired. */
 
-import type { IConnections, INode, Workflow } from "n8n-workflow";
+import type { INode, Workflow } from "n8n-workflow";
 
 import { does, isStock, loopOutputs, mayWrite, passesOn } from "./kinds.js";
 
 type Test = (node: INode) => boolean;
 
+export interface Wire {
+  from: INode;
+  output: number;
+  to: INode;
+  input: number;
+}
+
 export class Shape {
-  constructor(private readonly workflow: Workflow) {}
+  /** The running node. */
+  readonly self: INode;
+  private readonly wires: Wire[];
+
+  constructor(
+    private readonly workflow: Workflow,
+    running: INode,
+  ) {
+    this.self = this.named(running.name) ?? running;
+    this.wires = this.nodes.flatMap((from) =>
+      (workflow.connectionsBySourceNode[from.name]?.main ?? []).flatMap((links, output) =>
+        (links ?? []).flatMap(({ node, index: input }) => {
+          const to = this.named(node);
+          return to ? [{ from, output, to, input }] : [];
+        }),
+      ),
+    );
+  }
 
   get nodes(): INode[] {
     return Object.values(this.workflow.nodes);
@@ -17,13 +41,19 @@ export class Shape {
     return this.workflow.nodes[name];
   }
 
-  /** The nodes that one output is wired to, or with no `output`, that any is. */
-  next(node: INode, output?: number): INode[] {
-    return this.wired(this.workflow.connectionsBySourceNode, node, output);
+  into(node: INode): Wire[] {
+    return this.wires.filter(({ to }) => to === node);
   }
 
-  previous(node: INode): INode[] {
-    return this.wired(this.workflow.connectionsByDestinationNode, node);
+  outOf(node: INode): Wire[] {
+    return this.wires.filter(({ from }) => from === node);
+  }
+
+  /** The nodes that one output is wired to, or with no `output`, that any is. */
+  next(node: INode, output?: number): INode[] {
+    return this.outOf(node).flatMap((wire) =>
+      (output ?? wire.output) === wire.output ? wire.to : [],
+    );
   }
 
   /** These nodes and those that they lead to. A way ends with a node for which `isLast` holds. */
@@ -31,21 +61,34 @@ export class Shape {
     return reached(first, (node) => (isLast(node) ? [] : this.next(node)));
   }
 
+  after(node: INode, isLast?: Test): INode[] {
+    return this.onwardFrom(this.next(node), isLast);
+  }
+
   /** The nodes that lead to this one. A way back ends with a node for which `isLast` holds. */
   before(node: INode, isLast: Test = () => false): INode[] {
-    return reached(this.previous(node), (each) => (isLast(each) ? [] : this.previous(each)));
+    const previous = (each: INode) => this.into(each).map(({ from }) => from);
+    return reached(previous(node), (each) => (isLast(each) ? [] : previous(each)));
+  }
+
+  /** Where an item can go from this output. Once back at its loop, it goes on only by Done. */
+  wayFrom(node: INode, output: number): INode[] {
+    const loops = this.loopsAround(node);
+    return reached(this.next(node, output), (each) =>
+      this.next(each, loops.includes(each) ? loopOutputs(each)?.done : undefined),
+    );
   }
 
   /** The nodes that run for each batch, if this is a Loop Over Items. */
   bodyOf(loop: INode): INode[] {
     const outputs = loopOutputs(loop);
-    const isLoop = (node: INode) => node.name === loop.name;
+    const isLoop = (node: INode) => node === loop;
     const body = outputs ? this.onwardFrom(this.next(loop, outputs.batch), isLoop) : [];
     return body.filter((node) => !isLoop(node));
   }
 
   loopsAround(node: INode): INode[] {
-    return this.nodes.filter((loop) => this.bodyOf(loop).some(({ name }) => name === node.name));
+    return this.nodes.filter((loop) => this.bodyOf(loop).includes(node));
   }
 
   /** Whether it may act on items. The first call after Read Cursor fetches them, even by POST. */
@@ -56,15 +99,9 @@ export class Shape {
     const sources = this.before(node, givesItems).filter(givesItems);
     return sources.length === 0 || !sources.every((each) => does(each, "cursor/read"));
   }
-
-  private wired(connections: IConnections, node: INode, output?: number): INode[] {
-    const outputs = connections[node.name]?.main ?? [];
-    const links = (output === undefined ? outputs : [outputs[output]]).flatMap((at) => at ?? []);
-    return links.flatMap((link) => this.named(link.node) ?? []);
-  }
 }
 
-function reached(first: INode[], step: (node: INode) => INode[]): INode[] {
+export function reached(first: INode[], step: (node: INode) => INode[]): INode[] {
   const found = new Set(first);
   for (const node of found) for (const each of step(node)) found.add(each);
   return [...found];

@@ -6,10 +6,10 @@ import { LOCK_SET } from "../../../core/holding.js";
 import { Execution } from "../execution.js";
 import type { Fields } from "../fields.js";
 import { isKept, keep } from "../holds.js";
+import { operationOf } from "../kinds.js";
 import { Lineage } from "../lineage.js";
 import type { Note, Slot, SlotNote } from "../notes.js";
 import type { Run } from "../run.js";
-import { operationOf } from "../wiring.js";
 
 const MOST_FENCES = 4;
 

@@ -2,9 +2,10 @@
 
 import { InvalidRequest, quoted } from "../../../core/errors.js";
 import { idOf, type IdWith } from "../../../core/ids.js";
+import { Execution } from "../execution.js";
+import { operationOf } from "../kinds.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
-import { operationOf, Wiring } from "../wiring.js";
 import { fenced, slotReader } from "./fence.js";
 import { REQUESTS } from "./requests.js";
 
@@ -50,14 +51,11 @@ export async function markOrForget(run: Run): Promise<void> {
 /** A Mark that is left in after the quiet first run would make every later run quiet too. */
 function refuseToSilenceAClaim(run: Run): void {
   if (run.isTool || run.context.getMode() === "manual") return;
-  const wiring = new Wiring(run.context);
-  const { self } = wiring;
-  const beside = wiring
-    .into(self)
-    .flatMap(({ from, output }) => wiring.outOf(from).filter((wire) => wire.output === output))
-    .map(({ to }) => to);
+  const { shape } = new Execution(run.context);
+  const { self } = shape;
+  const beside = shape.into(self).flatMap(({ from, output }) => shape.next(from, output));
   const claim = [self, ...beside]
-    .flatMap((node) => [node, ...wiring.after(node)])
+    .flatMap((node) => [node, ...shape.after(node)])
     .filter((node) => operationOf(node) === "once/claim")
     .find(({ parameters }) =>
       ["workflowId", "set", "id"].every((name) => parameters[name] === self.parameters[name]),

@@ -4,10 +4,10 @@ import type { INode } from "n8n-workflow";
 
 import { InvalidRequest, quoted } from "../../../core/errors.js";
 import { lockOnSet } from "../../../core/readings.js";
+import type { Execution } from "../execution.js";
+import { operationOf, stock } from "../kinds.js";
 import { MISSING_OUTPUT } from "../outputs.js";
-import { operationOf, type Wiring } from "../wiring.js";
-
-const stock = (...names: string[]) => names.map((name) => `n8n-nodes-base.${name}`);
+import type { Shape } from "../shape.js";
 
 /** These read nothing, and give an item whenever they get one. */
 const PASSERS = stock(
@@ -31,18 +31,19 @@ export function lockFirst(fault: string, set: string): InvalidRequest {
  * with them is thrown all at once, so that one test in the editor shows every mend.
  */
 export function checkedCarriers(
-  wiring: Wiring,
+  execution: Execution,
   lock: INode,
   set: string,
   isWhole: boolean,
 ): INode[] {
-  const { self } = wiring;
+  const { shape } = execution;
+  const { self } = shape;
   const isEnd = (node: INode) => node === lock || node === self;
-  const leadingHere = wiring.before(self, isEnd).filter((node) => !isEnd(node));
-  const afterLock = wiring.after(lock, isEnd);
+  const leadingHere = shape.before(self, isEnd).filter((node) => !isEnd(node));
+  const afterLock = shape.after(lock, isEnd);
   const between = leadingHere.filter((node) => afterLock.includes(node));
-  const bypass = leadingHere.some((node) => wiring.into(node).length === 0);
-  const fromBusy = wiring
+  const bypass = leadingHere.some((node) => shape.into(node).length === 0);
+  const fromBusy = shape
     .outOf(lock)
     .some(({ output, to }) => output > 0 && [self, ...between].includes(to));
   if (bypass || fromBusy) {
@@ -51,19 +52,19 @@ export function checkedCarriers(
   }
   const readers = between.filter(mayRead);
   // Code can read a source, but most likely reshapes what a node before it has read.
-  const inLoop = wiring.after(lock);
-  const earlier = wiring.before(lock).find((node) => !inLoop.includes(node) && mayRead(node));
+  const inLoop = shape.after(lock);
+  const earlier = shape.before(lock).find((node) => !inLoop.includes(node) && mayRead(node));
   if (readers.length === 0 || (earlier && readers.every(({ type }) => CODE.includes(type)))) {
     const source = earlier ? `${quoted(earlier.name)} comes before` : "Nothing is read after";
     throw lockFirst(`${source} ${quoted(lock.name)}.`, set);
   }
-  const carried = new Set(readers.flatMap((node) => [node, ...wiring.after(node, isEnd)]));
+  const carried = new Set(readers.flatMap((node) => [node, ...shape.after(node, isEnd)]));
   const carriers = between.filter((node) => carried.has(node));
   const mends = [
-    ...carriers.flatMap((node) => mendsForNoRows(wiring, node, [self, ...carriers])),
-    ...(isWhole ? mendsForSomeRows(wiring, lock, between) : []),
+    ...carriers.flatMap((node) => mendsForNoRows(shape, node, [self, ...carriers])),
+    ...(isWhole ? mendsForSomeRows(shape, lock, between) : []),
   ];
-  if (wiring.leadsNowhere(MISSING_OUTPUT)) {
+  if (execution.leadsNowhere(MISSING_OUTPUT)) {
     mends.push(
       `Wire the Missing output of ${quoted(self.name)} on to Confirm. It has the ` +
         (isWhole
@@ -81,12 +82,12 @@ function mayRead(node: INode): boolean {
 }
 
 /** n8n runs no node that gets no items, so an empty reading has to come as one empty item. */
-function mendsForNoRows(wiring: Wiring, node: INode, onTheWay: INode[]): string[] {
+function mendsForNoRows(shape: Shape, node: INode, onTheWay: INode[]): string[] {
   if (PASSERS.includes(node.type) || operationOf(node) || node.disabled) return [];
-  const outputs = wiring
+  const outputs = shape
     .outOf(node)
     .flatMap(({ output, to }) => (onTheWay.includes(to) ? [output] : []));
-  const reason = `so that ${quoted(wiring.self.name)} runs when there are no rows.`;
+  const reason = `so that ${quoted(shape.self.name)} runs when there are no rows.`;
   if (!outputs.includes(0)) {
     return [`Replace ${quoted(node.name)} with a Filter that has Always Output Data, ${reason}`];
   }
@@ -95,8 +96,8 @@ function mendsForNoRows(wiring: Wiring, node: INode, onTheWay: INode[]): string[
 }
 
 /** A row that a part of the reading lacks would be reported as removed. */
-function mendsForSomeRows(wiring: Wiring, lock: INode, between: INode[]): string[] {
-  const { self } = wiring;
+function mendsForSomeRows(shape: Shape, lock: INode, between: INode[]): string[] {
+  const { self } = shape;
   const gather = `Gather all the rows before ${quoted(self.name)}, or set Removed Rows to Ignore.`;
   const mends = [self, ...between].flatMap((node) => {
     const name = quoted(node.name);
@@ -110,33 +111,32 @@ function mendsForSomeRows(wiring: Wiring, lock: INode, between: INode[]): string
     if (continues && node !== self) {
       return `Set On Error to Stop Workflow in ${name}, or a row that fails would count as removed.`;
     }
-    const inputs = wiring.into(node).map(({ input }) => input);
-    if (new Set(inputs).size < inputs.length && !isInLoop(wiring, node, lock)) {
+    const inputs = shape.into(node).map(({ input }) => input);
+    if (new Set(inputs).size < inputs.length && !isInLoop(shape, node, lock)) {
       return `${name} runs once for each wire into it. Join them with Merge.`;
     }
     return [];
   });
-  if (isInLoop(wiring, self, lock) || between.some((node) => feedsEachTurn(wiring, node, lock))) {
+  if (isInLoop(shape, self, lock) || between.some((node) => feedsEachTurn(shape, node, lock))) {
     mends.push(`${quoted(self.name)} is in a loop, so it sees a part of the rows. ${gather}`);
   }
   return mends;
 }
 
-function isInLoop(wiring: Wiring, node: INode, lock: INode): boolean {
-  return wiring.after(node, (each) => each === lock).includes(node);
+function isInLoop(shape: Shape, node: INode, lock: INode): boolean {
+  return shape.after(node, (each) => each === lock).includes(node);
 }
 
 /** As a page that goes both to Claim and back for the next page. A loop's own exit fires once. */
-function feedsEachTurn(wiring: Wiring, node: INode, lock: INode): boolean {
+function feedsEachTurn(shape: Shape, node: INode, lock: INode): boolean {
   const leadsTo = (target: INode, from: INode) =>
-    from === target || wiring.after(from, (each) => each === lock).includes(target);
-  const wires = wiring.outOf(node).filter(({ to }) => to !== lock);
+    from === target || shape.after(from, (each) => each === lock).includes(target);
+  const wires = shape.outOf(node).filter(({ to }) => to !== lock);
   return wires.some(
     (back) =>
       leadsTo(node, back.to) &&
       wires.some(
-        ({ output, to }) =>
-          output === back.output && !leadsTo(node, to) && leadsTo(wiring.self, to),
+        ({ output, to }) => output === back.output && !leadsTo(node, to) && leadsTo(shape.self, to),
       ),
   );
 }

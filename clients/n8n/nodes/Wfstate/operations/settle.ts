@@ -68,10 +68,10 @@ export function claimReader(run: Run) {
 
 /** Claim's Busy and Done are wired back to a loop, whose last output then has those items too. */
 function onlyKeepsALoopGoing({ execution }: Matcher<ClaimNote>, { standing }: ClaimNote): boolean {
-  const { shape, self } = execution;
+  const { shape } = execution;
   const isClaimInLoop = (node: INode) =>
     does(node, "once/claim") && shape.loopsAround(node).length > 0;
-  return standing !== "confirmed" && shape.before(self).some(isClaimInLoop);
+  return standing !== "confirmed" && shape.before(shape.self).some(isClaimInLoop);
 }
 
 export async function settle(run: Run): Promise<void> {

@@ -7,11 +7,11 @@ import { secondsIn } from "../../../core/durations.js";
 import { InvalidRequest, LockBusy, quoted, Throttled } from "../../../core/errors.js";
 import { LOCK_SET } from "../../../core/holding.js";
 import { checkWorthWaiting, slotsOf } from "../../../core/slots.js";
+import { Execution } from "../execution.js";
 import { keep } from "../holds.js";
 import type { Slot, SlotNote } from "../notes.js";
 import { outputsOf } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
-import { Wiring } from "../wiring.js";
 import { slotReader } from "./fence.js";
 import { type Lock, lockFields, newLock } from "./locks.js";
 
@@ -104,7 +104,7 @@ export async function throttle(run: Run): Promise<void> {
 
 /** A webhook's item does not come again, so none may vanish into an output that has no wire. */
 function turnAway(run: Run, entries: { index: number }[], error: LockBusy | Throttled): void {
-  if (!run.isTool && new Wiring(run.context).leadsNowhere(1)) throw error;
+  if (!run.isTool && new Execution(run.context).leadsNowhere(1)) throw error;
   const [, output = ""] = outputsOf(run.operation);
   for (const { index } of entries) run.send(index, output, { details: { ...error.problem } });
 }

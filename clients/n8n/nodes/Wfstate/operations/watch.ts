@@ -10,8 +10,8 @@ import { isDocument } from "../../../core/json.js";
 import { changeOf, compared, lockOnSet } from "../../../core/readings.js";
 import { Execution } from "../execution.js";
 import type { Fields } from "../fields.js";
+import { operationOf } from "../kinds.js";
 import { grouped, type Run, workflowIn } from "../run.js";
-import { operationOf, Wiring } from "../wiring.js";
 import { type Answer, type Claiming, leaseIn, type Wanted } from "./claim.js";
 import { fenced, isSlotNote } from "./fence.js";
 import { checkedCarriers, lockFirst } from "./reading.js";
@@ -28,17 +28,17 @@ interface Row extends Wanted {
 
 export async function watching(run: Run): Promise<Claiming<Row>> {
   if (run.isTool) throw new InvalidRequest("A tool cannot hold the lock that watching needs.");
-  const [execution, wiring] = [new Execution(run.context), new Wiring(run.context)];
+  const execution = new Execution(run.context);
   const terms = termsIn(run.fields(0));
   const { workflow, set } = terms;
   const removed = REMOVED[run.fields(0).get("removed") as keyof typeof REMOVED];
-  const lock = lockBefore(execution, wiring, set);
-  if (!lock) throw lockFirst(`${quoted(wiring.self.name)} watches a value.`, set);
-  const carriers = checkedCarriers(wiring, lock.node, set, Boolean(removed));
+  const lock = lockBefore(execution, set);
+  if (!lock) throw lockFirst(`${quoted(execution.shape.self.name)} watches a value.`, set);
+  const carriers = checkedCarriers(execution, lock.node, set, Boolean(removed));
   const caller = await fenced(run, workflow, lock.note.slots);
   await checkLock(caller, set, lock);
 
-  const madeUpAnItem = carriers.some((node) => gaveOnlyAnEmptyItem(wiring, node));
+  const madeUpAnItem = carriers.some((node) => gaveOnlyAnEmptyItem(execution, node));
   const rows =
     madeUpAnItem && run.items.length === 1 && !hasId(run.fields(0)) ? [] : rowsIn(run, terms);
   const reading = new Map(rows.map(({ said }) => [said.id, said.value]));
@@ -95,9 +95,9 @@ function rowsIn(run: Run, terms: ReturnType<typeof termsIn>): Row[] {
 }
 
 /** As Always Output Data makes a node do when it has nothing to give. */
-function gaveOnlyAnEmptyItem(wiring: Wiring, node: INode): boolean {
-  const [only, other] = wiring.latestFrom(node);
-  return Boolean(only && !other && Object.keys(only.item.json).length === 0);
+function gaveOnlyAnEmptyItem(execution: Execution, node: INode): boolean {
+  const [only, other] = execution.latestFrom(node);
+  return Boolean(only && !other && Object.keys(execution.itemAt(only)?.json ?? {}).length === 0);
 }
 
 function hasId(fields: Fields): boolean {
@@ -111,10 +111,10 @@ function hasId(fields: Fields): boolean {
 type Held = NonNullable<ReturnType<typeof lockBefore>>;
 
 /** The Lock before this node whose latest run took the set's lock. */
-function lockBefore(execution: Execution, wiring: Wiring, set: string) {
-  for (const node of wiring.before(wiring.self)) {
-    const places = operationOf(node) === "lock/take" ? wiring.latestFrom(node) : [];
-    for (const { place } of places) {
+function lockBefore(execution: Execution, set: string) {
+  for (const node of execution.shape.before(execution.shape.self)) {
+    const places = operationOf(node) === "lock/take" ? execution.latestFrom(node) : [];
+    for (const place of places) {
       const note = execution.noteAt(place);
       if (note && isSlotNote(note) && note.id === lockOnSet(set)) {
         return { node, place, note, items: places.length };
