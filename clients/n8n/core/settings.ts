@@ -7,6 +7,12 @@ import { ConfigurationError, quoted } from "./errors.js";
 import { SCOPE_ID_LENGTH } from "./generated/limits.js";
 
 export function baseUrl(given: string): string {
+  if (/^(file|memory):/i.test(given.trim())) {
+    throw new ConfigurationError(
+      "A file: or memory: URL works only in the Python client and the command line. Start a " +
+        "service on the folder with `wfstate serve --data PATH`, and give its URL and token.",
+    );
+  }
   const url = URL.canParse(given.trim()) ? new URL(given.trim()) : undefined;
   if (
     !url ||

@@ -24,7 +24,8 @@ export class WfstateApi implements ICredentialType {
       default: "",
       placeholder: "http://127.0.0.1:8787",
       description:
-        "The service's address as n8n sees it. In a container, 127.0.0.1 is the container.",
+        "The service's address as n8n sees it. In a container, 127.0.0.1 is the container. " +
+        "A file: or memory: URL works only in Python and on the command line.",
     },
     {
       displayName: "Token",

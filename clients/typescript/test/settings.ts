@@ -18,6 +18,12 @@ test("a URL and a token are taken as people paste them", async () => {
   assert.equal((await client.state.get("k")).exists, false);
 });
 
+test("a URL with no service is said to be for Python and the command line", () => {
+  for (const each of ["file:/var/lib/jobs", " FILE:~/jobs", "memory:"]) {
+    assert.throws(() => new Client({ url: each }), /only in the Python client and the command/);
+  }
+});
+
 test("a malformed setting is refused without being echoed", () => {
   const urls = ["secret", "ftp://secret", "http://user:secret@127.0.0.1", `${url}?secret`];
   for (const options of [
