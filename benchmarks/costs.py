@@ -53,7 +53,7 @@ def cases(stack: MeteredStack) -> list[Case]:
             ("`state/set`, at a version", lambda c: c.state.set("k", _VALUE, expected_version=2)),
             (
                 "`state/set`, at a version, with no `idempotencyKey`",
-                lambda _: stack.post("state/set", **bare, expectedVersion=3),
+                lambda _: stack.post_bare("state/set", **bare, expectedVersion=3),
             ),
             (
                 "`state/set`, `ifChanged`, with no change",

@@ -12,7 +12,6 @@ from math import ceil
 from typing import Any
 from unittest import mock
 
-import httpx
 import yaml
 
 from tests.stack.streaming import EventBridge, StreamedTable, deliver
@@ -23,12 +22,15 @@ from wfstate import lambdas
 from wfstate.gateway import telemetry
 from wfstate.gateway.authorizer import authorize
 from wfstate.gateway.dispatch import dispatch
-from wfstate.operations.catalogue import OPERATIONS
+from wfstate.gateway.responses import Response
 from wfstate.rules.limits import Limits
+from wfstate.runner.declaration import Operation
 from wfstate.services import Services
 from wfstate.store.port import Action, Address, Page, Put, Rows
 from wfstate.store.sizes import bytes_of
 from wfstate_client import Client
+from wfstate_client.in_process import InProcessTransport
+from wfstate_local.embedded import Embedded
 
 Usage = Counter[str]
 
@@ -125,7 +127,7 @@ def _matches(pattern: Any, found: Any) -> bool:
     )
 
 
-class MeteredStack:
+class MeteredStack(Embedded):
     """The keywords are the template's parameters."""
 
     def __init__(self, **parameters: Any) -> None:
@@ -136,9 +138,8 @@ class MeteredStack:
         self.table, self.clock = StreamedTable(), FakeClock()
         limits = Limits(state_keys=self.parameters["StateKeys"])
         store, bucket = _MeteredStore(self.table, self._usage), _Bucket(self._usage)
-        self._services = Services(lambda: store, lambda: bucket, limits, self.clock)
-        transport = httpx.MockTransport(self._gateway)
-        self.client = Client("https://stack.example", "wfs_token", WORKFLOW, transport=transport)
+        super().__init__(Services(lambda: store, lambda: bucket, limits, self.clock))
+        self.client = Client("memory:", workflow=WORKFLOW, transport=InProcessTransport(self))
 
     def usage_of(self, work: Callable[[Client], object]) -> Usage:
         """Besides amounts, it has a key for each function that ran and each metric it sent."""
@@ -146,43 +147,42 @@ class MeteredStack:
         work(self.client)
         return self._usage.copy()
 
-    def post(self, operation: str, **fields: object) -> None:
+    def post_bare(self, operation: str, **fields: object) -> None:
         """A request with nothing added to it, as curl would send it."""
-        path = OPERATIONS[operation].path.format(workflowId=WORKFLOW)
-        self._gateway(httpx.Request("POST", path, json=fields))
+        self.post(operation, WORKFLOW, json.dumps(fields).encode())
 
     def token_check(self) -> Usage:
         token = self.client.tokens.create(WORKFLOW).token
         self._usage.clear()
         with self._invocation("authorizer"):
             event = {"headers": {"authorization": f"Bearer {token}"}}
-            assert authorize(event, self._services, metrics=True)["isAuthorized"]
+            assert authorize(event, self.services, metrics=True)["isAuthorized"]
         return self._usage.copy()
 
     def sweep(self) -> Usage:
         self._usage.clear()
-        wired_here = mock.patch.object(lambdas, "services", return_value=self._services)
+        wired_here = mock.patch.object(lambdas, "services", return_value=self.services)
         with self._invocation("sweep"), wired_here:
             lambdas.sweep_handler(None, None)
         self._follow_stream()
         return self._usage.copy()
 
-    def _gateway(self, request: httpx.Request) -> httpx.Response:
-        name = request.url.path.removeprefix(f"/v1/workflows/{WORKFLOW}/").removeprefix("/v1/")
-        event = http_event(request.content.decode(), WORKFLOW)
+    def carry_out(self, operation: Operation, workflow_id: str, body: bytes) -> Response:
+        """As a function on AWS does, with its log line and its metrics."""
+        name, event = operation.name, http_event(body.decode(), workflow_id)
         event["requestContext"]["requestId"] = _REQUEST_ID
         with self._invocation(name):
-            reply = dispatch(OPERATIONS[name], event, self._services, metrics=True)
+            reply = dispatch(operation, event, self.services, metrics=True)
         assert reply["statusCode"] == 200, reply
         self.operations_called.add(name)
 
         fields = json.loads(properties("Api")["AccessLogSettings"]["Format"])
         line = dict.fromkeys(fields, "v" * _ACCESS_LOG_VALUE_BYTES)
-        line["route"] = f"POST {OPERATIONS[name].path}"
+        line["route"] = f"POST {operation.path}"
         sent = len(reply["body"]) + _REPLY_HEADER_BYTES
         self._usage.update(requests=1, log_bytes=len(json.dumps(line)), bytes_out=sent)
         self._follow_stream()
-        return httpx.Response(200, headers=reply["headers"], text=reply["body"])
+        return reply
 
     def _follow_stream(self) -> None:
         """One request's changes are one batch. A busy stream has fewer and larger ones."""
@@ -198,7 +198,7 @@ class MeteredStack:
         ]
         if records:
             with self._invocation("stream"):
-                assert not deliver(records, self._services, bus, metrics=True)
+                assert not deliver(records, self.services, bus, metrics=True)
         if bus:
             self._usage.update(aws_calls=len(bus.calls), events=len(bus.events))
 

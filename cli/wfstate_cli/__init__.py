@@ -46,6 +46,7 @@ def main() -> None:
     """Memory for workflows: cursors, last values, dedup and locks.
 
     Beside `wfstate serve` it needs no settings. For another service, give its URL and a token.
+    With the URL file:PATH it keeps state in that folder, and needs no service.
 
     \b
       wfstate set cursor 21000000

@@ -33,7 +33,7 @@ def _settings(with_json: bool = True) -> list[click.Option]:
     as_json = JSON_WANTED.removeprefix("wfstate.")
     options = [
         option("--workflow", "-w", metavar="ID", help="The workflow.  [env: WFSTATE_WORKFLOW]"),
-        option("--url", metavar="URL", help="The service.  [env: WFSTATE_URL]"),
+        option("--url", metavar="URL", help="The service, or file:PATH.  [env: WFSTATE_URL]"),
         option("--token", metavar="TOKEN", help="A token for it.  [env: WFSTATE_TOKEN]"),
         option("--json", as_json, is_flag=True, help="Print the whole response, as JSON."),
     ]

@@ -39,7 +39,7 @@ class Restored(NamedTuple):
 
 
 def restore(folder: DataFolder, backup: Path) -> Restored:
-    """The folder must be locked.
+    """The folder must have no service and no users.
 
     One rename makes the change, so a crash leaves the old database or the new one.
     """
@@ -90,7 +90,8 @@ def _check_replaceable(folder: DataFolder, target: Path) -> None:
     if not target.parent.is_dir():
         raise FolderRefused(f"There is no folder {target.parent}. Make it first.")
     in_use = target.parent.samefile(folder.path) and (
-        target.name.startswith(folder.database.name) or target.name == folder.lock.name
+        target.name.startswith(folder.database.name)
+        or target.name in (folder.lock.name, folder.users.name)
     )
     if in_use or beside(target, "-wal").exists():
         raise FolderRefused(f"{target} belongs to a database in use. Choose another name.")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from wfstate_client.places import folder_in
 from wfstate_local.data_folder import DATA_VARIABLE, DEFAULT_OWNER, DEFAULT_PORT, DataFolder
 
 _data_option = click.option(
@@ -78,7 +79,7 @@ def backup(ctx: click.Context, file: Path, data: Path | None) -> None:
     """Save the local service's state and tokens to FILE.
 
     The service may be running. An older backup in FILE is replaced only by one that has passed
-    its checks.
+    its checks. With a file: URL and no --data, it saves that folder.
 
     \b
       wfstate backup state.backup
@@ -89,8 +90,9 @@ def backup(ctx: click.Context, file: Path, data: Path | None) -> None:
 
     if str(file) == "-":
         raise click.BadParameter("a backup cannot go to standard output", param_hint="FILE")
-    folder = _folder(data)
     service = ctx.meta.get("wfstate.url") or os.environ.get("WFSTATE_URL")
+    data = data or folder_in(service or "")
+    folder = _folder(data)
     if service and not data and not _listens_at(folder, service):
         raise click.ClickException(
             f"WFSTATE_URL or --url names a service that may not be the one on {folder.path}. "

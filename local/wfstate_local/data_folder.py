@@ -46,6 +46,11 @@ class DataFolder(NamedTuple):
         return self.path / "token"
 
     @property
+    def users(self) -> Path:
+        """Locked by the programs that use this folder through `file:`, and by a restore."""
+        return self.path / "users"
+
+    @property
     def url(self) -> Path:
         """Where the service last listened."""
         return self.path / "url"

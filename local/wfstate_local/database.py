@@ -82,7 +82,7 @@ class Database:
         # SQLite takes one writer at a time. Queueing here is fairer than its polling.
         self._write_lock = threading.Lock()
         self._idle_readers: SimpleQueue[sqlite3.Connection] = SimpleQueue()
-        self._readers = 0
+        self._readers: list[sqlite3.Connection] = []
         self._new_reader_lock = threading.Lock()
         self.is_in_shared_wal_mode = False
         if not path.exists():
@@ -157,6 +157,15 @@ class Database:
             except sqlite3.DatabaseError:
                 return False
 
+    def disconnect(self) -> None:
+        """Close at once, and stay in WAL mode for the next program. No call may be running.
+
+        SQLite itself moves the log into the database when the last program has closed it.
+        """
+        self._closed = True
+        for connection in filter(None, [*self._readers, self._writer]):
+            connection.close()
+
     @contextmanager
     def _sole_writer(self) -> Iterator[sqlite3.Connection]:
         with self._write_lock:
@@ -208,13 +217,14 @@ class Database:
         with self._new_reader_lock:
             self._check_open()
             reader = connect(self._path, self._access)
-            self._readers += 1
+            self._readers.append(reader)
             return reader
 
     def _close_readers(self) -> None:
         while self._readers:
-            self._idle_readers.get().close()
-            self._readers -= 1
+            reader = self._idle_readers.get()
+            self._readers.remove(reader)
+            reader.close()
 
     def _check_open(self) -> None:
         if self._closed:

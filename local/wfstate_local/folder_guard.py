@@ -1,15 +1,19 @@
-"""What keeps a service from starting on a folder where it would give wrong answers."""
+"""What keeps a program from using a folder where it would give wrong answers."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
+from wfstate.store.port import StoreBusy, StoreError, StoreFull, UnknownFormat
 from wfstate_local.data_folder import DataFolder
 from wfstate_local.database import SHARED, connect, is_locked
-from wfstate_local.durable import DRAFT_SUFFIX
+from wfstate_local.durable import DISK_FULL, DRAFT_SUFFIX, is_disk_full
 from wfstate_local.saved_state import beside, has_stale_wal, holds_state
 
 RESTORE_ADVICE = "Restore a backup with `wfstate serve --restore FILE`"
+_GLANCE_SECONDS = 0.2
+_WAIT_SECONDS = 15
 
 
 class FolderRefused(Exception):
@@ -18,26 +22,82 @@ class FolderRefused(Exception):
 
 @contextmanager
 def sole_use(folder: DataFolder) -> Iterator[None]:
-    """SQLite's lock works on every system, needs no room on the disk, and ends with the process."""
-    folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.lock.touch(mode=0o600)
-    with closing(connect(folder.lock, SHARED, wait_seconds=0.2)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError as error:
-            if not is_locked(error):
-                raise
+    """Held by a service for as long as it runs."""
+    with _locked(folder.lock, "BEGIN IMMEDIATE", _GLANCE_SECONDS) as is_ours:
+        if not is_ours:
             where = f", at {folder.url.read_text().strip()}" if folder.url.exists() else ""
             raise FolderRefused(
                 f"Another `wfstate serve` is using {folder.path}{where}. "
                 "Stop it first, or choose another --data."
-            ) from None
+            )
         yield
 
 
+@contextmanager
+def using(folder: DataFolder) -> Iterator[None]:
+    """Held by any number of programs with a `file:` URL, for as long as their clients are open."""
+    with _locked(folder.users, "BEGIN; SELECT * FROM sqlite_master", _WAIT_SECONDS) as is_ours:
+        if not is_ours:
+            raise StoreBusy("A backup is being restored into the folder")
+        yield
+
+
+@contextmanager
+def opening(folder: DataFolder) -> Iterator[None]:
+    """Held by one program at a time, while it checks the database and perhaps makes it."""
+    with _locked(folder.users, "BEGIN IMMEDIATE", _WAIT_SECONDS) as is_ours:
+        if not is_ours:
+            raise StoreBusy("Another program is stuck while it opens the folder")
+        yield
+
+
+@contextmanager
+def with_no_users(folder: DataFolder) -> Iterator[None]:
+    """Keeps out all who are `using` or `opening` the folder."""
+    with _locked(folder.users, "BEGIN EXCLUSIVE", _GLANCE_SECONDS) as is_ours:
+        if not is_ours:
+            raise FolderRefused(
+                f"A program is using {folder.path} through a file: URL. Stop it first."
+            )
+        yield
+
+
+@contextmanager
+def _locked(path: Path, statements: str, wait_seconds: float) -> Iterator[bool]:
+    """SQLite's lock works on every system, needs no room on the disk, and ends with the process."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    with closing(connect(path, SHARED, wait_seconds)) as lock:
+        is_ours = True
+        try:
+            lock.executescript(f"PRAGMA journal_mode = OFF; {statements}")
+        except sqlite3.OperationalError as error:
+            if not is_locked(error):
+                raise
+            is_ours = False
+        yield is_ours
+
+
+@contextmanager
+def explained(folder: DataFolder) -> Iterator[None]:
+    """Around opening a folder. A failure leaves as a refusal or, if it may pass, as StoreError."""
+    try:
+        yield
+    except FileExistsError:
+        raise FolderRefused(f"{folder.path} is a file. Name a folder.") from None
+    except UnknownFormat as error:
+        raise FolderRefused(f"Cannot use {folder.path}. {error}") from None
+    except OSError as error:
+        if is_disk_full(error):
+            raise StoreFull(DISK_FULL) from None
+        path = error.filename or folder.path
+        raise FolderRefused(f"Cannot use {path}: {error.strerror}.") from None
+    except sqlite3.DatabaseError as error:
+        raise (StoreBusy if is_locked(error) else StoreError)(str(error)) from None
+
+
 def clear_leftovers(folder: DataFolder) -> None:
-    """Remove what a crash left that is no part of the database. The folder must be locked."""
+    """Remove what a crash left that is no part of the database. Call it inside `opening`."""
     stale = ("-shm", "-wal") if has_stale_wal(folder.database) else ()
     drafts = folder.path.glob(f"{folder.database.name}.*{DRAFT_SUFFIX}*")
     for path in (*drafts, *(beside(folder.database, suffix) for suffix in stale)):

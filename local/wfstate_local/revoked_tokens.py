@@ -30,6 +30,10 @@ def keep_revoked(database: Path, draft: Path) -> int | None:
     return len(revocations.to_delete)
 
 
+def owners_in(connection: sqlite3.Connection) -> set[str]:
+    return {partition.removeprefix(OWNERS) for partition, _ in _owner_rows(connection)}
+
+
 def _owner_rows(connection: sqlite3.Connection) -> dict[RowKey, Any]:
     query = f"SELECT pk, sk, stamp, fields, purge_at FROM items WHERE pk GLOB '{OWNERS}*'"
     return {row[:2]: row for row in connection.execute(query)}

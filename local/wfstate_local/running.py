@@ -7,7 +7,7 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,7 +77,10 @@ def _start(options: Options, held: ExitStack) -> tuple[uvicorn.Server, socket.so
             f"Cannot listen on {options.host}:{options.port}: {error.strerror}. "
             "Choose another --port or --host."
         ) from None
+    opening = held.enter_context(ExitStack())
     if not options.table:
+        turn = folder_guard.with_no_users if options.restore else folder_guard.opening
+        opening.enter_context(turn(folder))
         _prepare_database(folder, options.restore)
 
     services = wiring.open_services(
@@ -89,6 +92,7 @@ def _start(options: Options, held: ExitStack) -> tuple[uvicorn.Server, socket.so
     _stop_on_signals(http)
     with _unless_disk_is_full(f"{folder.token} has no working token"):
         wiring.ensure_token(services, folder, owner)
+    opening.close()
     with _unless_disk_is_full("the first token is not stored, and an earlier one still works"):
         if chosen_token and (news := first_token.adopt(services, chosen_token)):
             print(news, file=sys.stderr)
@@ -146,13 +150,20 @@ def _save_url(folder: DataFolder, url: str) -> None:
 
 
 def _close(store: SqliteStore, folder: DataFolder) -> None:
-    if not store.database.close():
+    if not (store.database.close() or _has_users(folder)):
         raise OSError(
             errno.EIO,
             "The latest writes are safe, but still in the -wal file, because the disk is full or "
             "another program is using the database. Keep the two files together",
             str(folder.database),
         )
+
+
+def _has_users(folder: DataFolder) -> bool:
+    """The last of them to end moves the log into the database."""
+    with suppress(FolderRefused), folder_guard.with_no_users(folder):
+        return False
+    return True
 
 
 def _welcome(url: str, folder: DataFolder) -> str:

@@ -25,9 +25,18 @@ def has_stale_wal(database: Path) -> bool:
     A database that has a log is in WAL mode, and a backup is not. SQLite does not check: it would
     lay the old log's pages over the backup.
     """
-    return beside(database, "-wal").exists() and (
-        _header(database)[_JOURNAL_BYTE] == _NOT_IN_WAL_MODE
-    )
+    log = _last_change(beside(database, "-wal"))
+    if log is None or _header(database)[_JOURNAL_BYTE] != _NOT_IN_WAL_MODE:
+        return False
+    # A service that stopped just now has removed its log, and only then left WAL mode.
+    return log == _last_change(beside(database, "-wal"))
+
+
+def _last_change(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
 
 
 def open_saved(path: Path, may_be_in_use: bool) -> sqlite3.Connection:

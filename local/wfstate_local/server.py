@@ -11,14 +11,13 @@ import uvicorn
 from wfstate.engine.engine import Engine
 from wfstate.files import hosting
 from wfstate.gateway.telemetry import observed
-from wfstate.rules.limits import MINUTE_MS
 from wfstate.rules.problems import Problem, Unavailable
 from wfstate.services import Services
 from wfstate.store.port import StoreError
 from wfstate_local.connections import IDLE_SECONDS, WatchedConnection
 from wfstate_local.sqlite_store import SqliteStore
+from wfstate_local.wiring import SWEEP_EVERY_MS
 
-_SWEEP_EVERY_MS = 10 * MINUTE_MS
 _BACKLOG = 1024
 
 
@@ -68,6 +67,6 @@ def keep_sweeping(services: Services) -> None:
     def loop() -> None:
         while True:
             sweep(services)
-            services.clock.sleep(_SWEEP_EVERY_MS)
+            services.clock.sleep(SWEEP_EVERY_MS)
 
     threading.Thread(target=loop, name="sweep", daemon=True).start()

@@ -22,6 +22,7 @@ from wfstate.store.port import (
     StoreError,
 )
 from wfstate_local.database import Database, format_of
+from wfstate_local.memory_database import MemoryDatabase
 
 T = TypeVar("T")
 
@@ -42,10 +43,11 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 class SqliteStore:
-    def __init__(self, path: Path, history_days: int = Limits().history_days) -> None:
+    def __init__(self, path: Path | None, history_days: int = Limits().history_days) -> None:
+        """With no path, it is kept in memory."""
         self._history_days = history_days
         self._path = path
-        self.database = Database(path)
+        self.database = Database(path) if path else MemoryDatabase()
         with self.database.reading() as reader:
             is_new = format_of(reader) == 0
         # Opening an existing database writes no row, so that it works on a full disk.

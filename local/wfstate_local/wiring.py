@@ -5,7 +5,8 @@ import secrets
 from wfstate.auth import credentials
 from wfstate.clock import SystemClock
 from wfstate.engine.engine import Engine
-from wfstate.rules.limits import Limits
+from wfstate.rules.limits import MINUTE_MS, Limits
+from wfstate.rules.problems import InvalidRequest
 from wfstate.services import Services
 from wfstate.store.file_port import Files
 from wfstate.store.port import Store
@@ -14,6 +15,8 @@ from wfstate_local.durable import is_disk_full, write_privately
 from wfstate_local.folder_files import FolderFiles
 from wfstate_local.sqlite_store import SqliteStore
 from wfstate_local.write_queues import WriteQueues
+
+SWEEP_EVERY_MS = 10 * MINUTE_MS
 
 
 def open_services(
@@ -32,6 +35,14 @@ def ensure_token(services: Services, data: DataFolder, owner: str) -> None:
     if grant is None or grant.owner != owner:
         token, _ = credentials.issue(engine, owner, None, False, "wfstate serve")
         write_privately(data.token, f"{token}\n".encode())
+
+
+def no_files() -> Files:
+    raise InvalidRequest(
+        "operation",
+        "Hosting a file needs a service to answer its URL, and a file: or memory: URL has none. "
+        "Start one with `wfstate serve`.",
+    )
 
 
 def _folder(data: DataFolder, public_url: str | None) -> Files:

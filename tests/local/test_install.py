@@ -58,6 +58,16 @@ def install(repository, subfolder, source, tmp_path):
     return venv
 
 
+def fixture_in(venv, tmp_path):
+    """What pytest says of a test that asks for the fixture, with no setting."""
+    pins = ROOT / "requirements" / "dev.txt"
+    subprocess.run([*UV, "pip", "install", "--python", venv, "-c", pins, "pytest"], check=True)
+    test = tmp_path / "test_job.py"
+    test.write_text("def test_job(wfstate): assert wfstate.client.state.set('k', 1).created")
+    command = [venv / "bin" / "pytest", test]
+    return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+
+
 def use_both_clients(venv, service, workflow):
     """Returns the names of the packages that are installed."""
     command = [venv / "bin" / "python", "-I", "-c", USE_BOTH_CLIENTS]
@@ -74,6 +84,7 @@ def test_the_client_installs_alone_and_light(tmp_path, repository, source, servi
     assert len(packages) <= 12
     assert [name for name in packages if name.startswith("wfstate")] == ["wfstate-client"]
     assert list(venv.glob("lib/*/site-packages/wfstate_client/py.typed"))
+    assert "Uninstall wfstate-client, and install wfstate" in fixture_in(venv, tmp_path)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -85,3 +96,6 @@ def test_an_installed_wfstate_serves_and_has_the_client(tmp_path, repository, so
         assert "wfstate-client" not in use_both_clients(venv, service, "wf")
         for path in ("/v1/openapi.json", "/console"):
             assert httpx.get(service.url + path).status_code == 200
+    get = [venv / "bin" / "wfstate", "get", "k", "-w", "wf", "--url", f"file:{service.data}"]
+    assert subprocess.check_output(get, text=True) == "7\n"
+    assert "1 passed" in fixture_in(venv, tmp_path)

@@ -1,6 +1,9 @@
-"""Each scenario runs against all three clients, over a socket, on one clock with the service."""
+"""Each scenario runs against all three clients, over a socket, on one clock with the service.
 
-from contextlib import ExitStack
+The Python clients also run it with no service, on both kinds of URL.
+"""
+
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 
 import httpx
@@ -9,10 +12,16 @@ from anyio.from_thread import start_blocking_portal
 
 from tests.client.awaited import Awaited
 from tests.client.harness import SteppedClock
-from tests.scenarios.network import TOKEN, Network
+from tests.scenarios.in_process import FaultyTransport, service_at
+from tests.scenarios.network import TOKEN, Faults, Network
 from tests.scenarios.typescript import node_running
+from tests.support.api import Api
 from tests.support.clock import START
 from wfstate_client import AsyncClient, Client
+
+_WITH_NO_SERVICE = [
+    f"{each} on {url}" for each in ("Client", "AsyncClient") for url in ("file", "memory")
+]
 
 
 class ServiceClock:
@@ -35,14 +44,31 @@ def time():
 
 
 @pytest.fixture
-def rival(api_on, sqlite_store, time):
+def own_url(request, tmp_path):
+    """The URL of a client that has no service, or else None."""
+    kind = request.node.callspec.params.get("connect", "").partition(" on ")[2]
+    return {"file": (tmp_path / "data").as_uri(), "memory": "memory:"}.get(kind)
+
+
+@pytest.fixture
+def embedded(own_url, time):
+    with closing(service_at(own_url, time)) if own_url else nullcontext() as service:
+        if own_url and own_url != "memory:":  # a folder goes by the system's time
+            service.services = service.services._replace(clock=ServiceClock(time))
+        yield service
+
+
+@pytest.fixture
+def rival(api_on, sqlite_store, embedded, time):
     """Another run in the same workflow, which calls the service directly."""
+    if embedded:
+        return Api(embedded.services).with_token(owner=embedded.owner)
     return api_on(sqlite_store).with_services(clock=ServiceClock(time))
 
 
 @pytest.fixture
-def network(rival):
-    with Network(rival) as network:
+def network(rival, embedded):
+    with nullcontext(Faults()) if embedded else Network(rival) as network:
         yield network
     assert network.breaches == []
 
@@ -53,9 +79,10 @@ def node(typescript_project):
         yield node
 
 
-@pytest.fixture(params=["Client", "AsyncClient", "TypeScript"])
-def connect(request, network, rival, time):
-    settings = {"url": network.url, "token": TOKEN, "workflow": rival.workflow, "clock": time}
+@pytest.fixture(params=["Client", "AsyncClient", "TypeScript", *_WITH_NO_SERVICE])
+def connect(request, network, rival, time, own_url, embedded):
+    url = own_url or network.url
+    settings = {"url": url, "token": TOKEN, "workflow": rival.workflow, "clock": time}
     with ExitStack() as stack:
         if request.param == "TypeScript":
             node = request.getfixturevalue("node")
@@ -63,19 +90,24 @@ def connect(request, network, rival, time):
             yield partial(node.client, **settings)
             return
 
-        # Plain HTTP: `verify` only spares each client the loading of certificates.
+        def transport_for(options, over_http):
+            if embedded and "url" not in options:
+                return FaultyTransport(embedded, network)
+            # Plain HTTP: `verify` only spares each client the loading of certificates.
+            return over_http(verify=False)
+
         def blocking(**options):
-            transport = httpx.HTTPTransport(verify=False)
+            transport = transport_for(options, httpx.HTTPTransport)
             return stack.enter_context(Client(**settings | options, transport=transport))
 
         def awaited(**options):
             portal = stack.enter_context(start_blocking_portal())
-            transport = httpx.AsyncHTTPTransport(verify=False)
+            transport = transport_for(options, httpx.AsyncHTTPTransport)
             client = Awaited(AsyncClient(**settings | options, transport=transport), portal)
             stack.callback(client.close)
             return client
 
-        yield blocking if request.param == "Client" else awaited
+        yield blocking if request.param.startswith("Client") else awaited
 
 
 @pytest.fixture

@@ -107,15 +107,13 @@ class _Exchange(BaseHTTPRequestHandler):
         self.hang_up()
 
 
-class Network(ThreadingHTTPServer):
-    def __init__(self, api):
-        super().__init__(("127.0.0.1", 0), _Exchange)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.api = api
+class Faults:
+    """What each request meets, and a record of them all."""
+
+    def __init__(self):
         self.breaches = []
         self._faults = defaultdict(deque)
         self._sent = defaultdict(list)
-        threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
 
     def plan(self, operation, *faults):
         """The next requests for this operation meet these faults."""
@@ -130,10 +128,22 @@ class Network(ThreadingHTTPServer):
     def receive(self, exchange, operation, body):
         self._sent[operation].append(body)
         self.breaches += breaches(exchange.path, body)
-        wanted = {"authorization": f"Bearer {TOKEN}", "content-type": "application/json"}
-        self.breaches += [name for name in wanted if exchange.headers[name] != wanted[name]]
         planned = self._faults[operation]
         (planned.popleft() if planned else deliver)(exchange)
+
+
+class Network(ThreadingHTTPServer, Faults):
+    def __init__(self, api):
+        ThreadingHTTPServer.__init__(self, ("127.0.0.1", 0), _Exchange)
+        Faults.__init__(self)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.api = api
+        threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
+
+    def receive(self, exchange, operation, body):
+        wanted = {"authorization": f"Bearer {TOKEN}", "content-type": "application/json"}
+        self.breaches += [name for name in wanted if exchange.headers[name] != wanted[name]]
+        super().receive(exchange, operation, body)
 
     def __exit__(self, *failure):
         self.shutdown()

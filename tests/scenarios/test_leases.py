@@ -217,11 +217,12 @@ def test_a_run_that_stalled_past_its_lock_writes_nothing(client, network, rival,
     assert (statuses("s"), statuses(LOCK_SET)) == ({"0": "waiting"}, {"job": "claimed"})
 
 
-def test_a_held_lock_changes_no_answer(client):
+def test_a_held_lock_changes_no_answer(client, embedded):
     host = {"actionType": "Storage", "operation": "hostFile", "value": b64encode(PNG).decode()}
     with client.lock("job") as lock:
         assert lock.once.forget("s", " a").forgotten == 0
-        assert "url" in str(lock.call("nodes/run", {"node": host}))
+        if not embedded:  # only a service hosts files
+            assert "url" in str(lock.call("nodes/run", {"node": host}))
 
 
 def test_a_long_list_that_loses_its_lock_between_requests_says_so(client, network, rival):

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import Literal, NamedTuple, Self
 
-from wfstate_client import errors
+from wfstate_client import errors, places
 
 
 class Suspect(Enum):
@@ -121,6 +121,8 @@ _RESOURCES = {
 def advice_for(finding: Finding, url: str, stack: str | None) -> str | None:
     if (broken := finding.broken) is None:
         return None
+    if places.is_in_process(url) and broken.suspect is not Suspect.TIME:
+        return "Check that the folder is on a local disk with room, and is locked by no other tool."
     if broken.suspect in _ANYWHERE:
         return _ANYWHERE[broken.suspect]
     if stack is None and ".execute-api." not in url:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self, TypeVar
 import httpx
 
 from wfstate.rules import values
-from wfstate_cli.check.findings import Broken, Suspect
-from wfstate_client import Client, Clock, blocking, errors
+from wfstate_cli.check.findings import Broken, Skipped, Suspect
+from wfstate_client import Client, Clock, blocking, errors, places
 from wfstate_client.drivers import Driver
 
 T = TypeVar("T")
@@ -130,6 +130,14 @@ class Probe:
             return self.call_or(losing, operation, **fields)
 
         return [reply for reply in self.each(run, requests) if reply.of("success")]
+
+    @property
+    def has_a_service(self) -> bool:
+        return not places.is_in_process(self.owner.url)
+
+    def skip_with_no_service(self, what: str) -> None:
+        if not self.has_a_service:
+            raise Skipped(f"With no service, {what}.")
 
     def new_key(self, name: str) -> str:
         """A `state` key with room to be created, even where the limit is one key."""

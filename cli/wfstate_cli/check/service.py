@@ -32,6 +32,8 @@ def reachable(probe: Probe) -> str:
         probe.limits[space] = probe.call("workflow/inspect", space=space).of("limits")
     if "historyDays" not in probe.limits["state"]:
         raise Broken("public", f"The service, {version}, is too old to check.", Suspect.VERSION)
+    if not probe.has_a_service:
+        return f"Version {version} runs in this process, for owner {token.of('owner')}."
     return f"Version {version} accepts the token of owner {token.of('owner')}."
 
 
@@ -46,6 +48,7 @@ def functions(probe: Probe) -> str:
 
 
 def token_scope(probe: Probe) -> str:
+    probe.skip_with_no_service("no token is asked for")
     token, _ = probe.new_token(read_only=True)
     inside = probe.connect(token, probe.workflow)
     outside = probe.connect(token, f"{probe.workflow}-other")
@@ -62,6 +65,7 @@ def token_scope(probe: Probe) -> str:
 
 
 def revocation(probe: Probe) -> Generator[None, None, str]:
+    probe.skip_with_no_service("no token is asked for")
     token, token_id = probe.new_token()
     client = probe.connect(token, probe.workflow)
     probe.call("tokens/current", client).has(tokenId=token_id)  # so that the gateway caches it
@@ -82,6 +86,7 @@ def files(probe: Probe) -> str:
         if probe.use_url(hosted, "GET").content != _IMAGE:
             raise Broken(hosted.operation, "A hosted file came back changed.", Suspect.SIGNED_URL)
 
+    probe.skip_with_no_service("no file can be hosted")
     inline = base64.b64encode(_IMAGE).decode()
     fetch(probe.call("storage/host-file", value=inline))
     upload = probe.call("storage/upload-file", sizeBytes=len(_IMAGE))

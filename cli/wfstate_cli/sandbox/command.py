@@ -15,7 +15,7 @@ from wfstate_cli.output import note, one_line, print_lines, progress
 from wfstate_cli.sandbox.changes import Comparison
 from wfstate_cli.sandbox.service import HIGHEST_LIMITS, limits_of, throwaway_service
 from wfstate_cli.transfer import records_of
-from wfstate_client import Client, WfstateError
+from wfstate_client import Client, ConfigurationError, WfstateError, places
 from wfstate_client.settings import HOLDING_VARIABLE
 from wfstate_local.data_folder import DATA_VARIABLE, DataFolder
 
@@ -35,7 +35,8 @@ def sandbox(ctx: click.Context, host: str, port: int, command: list[str]) -> Non
     Only the workflow's memory is a copy: what else the command does is real. It exits as the
     command does. Without a command it prints the copy's address and token, and waits for Ctrl-C.
     """
-    live = connect().workflow
+    client = connect()
+    live = client.workflow
     with stopped_as_by_ctrl_c(), throwaway_service() as service:
         limits = limits_of(live)
         # A workflow may hold more than its limits allow, if they were lowered after it was written.
@@ -51,7 +52,7 @@ def sandbox(ctx: click.Context, host: str, port: int, command: list[str]) -> Non
                 "WFSTATE_TOKEN": copy.tokens.create(live.id, label="sandbox").token,
                 "WFSTATE_WORKFLOW": live.id,
             }
-            status = _run(command, settings, folder) if command else _wait(settings)
+            status = _run(command, settings, folder, client.url) if command else _wait(settings)
             _report(comparison, live.id)
     ctx.exit(status)
 
@@ -60,7 +61,7 @@ def _owner_of(folder: DataFolder, workflow_id: str) -> Client:
     return Client(folder.url.read_text().strip(), folder.token.read_text().strip(), workflow_id)
 
 
-def _run(command: list[str], settings: Mapping[str, str], folder: DataFolder) -> int:
+def _run(command: list[str], settings: Mapping[str, str], folder: DataFolder, live: str) -> int:
     from wfstate_cli import supervisor
 
     # Without its URL, a client falls back on the data folder, which must not be the live one.
@@ -69,7 +70,16 @@ def _run(command: list[str], settings: Mapping[str, str], folder: DataFolder) ->
     for name in sorted(name for name, value in inherited.items() if _ANY_TOKEN.search(value)):
         note(f"{name} holds a live token, so the command does not get it.")
         del inherited[name]
+    for name in sorted(name for name, value in inherited.items() if _is_folder(live, value)):
+        note(f"{name} names the live folder, so the command does not get it.")
+        del inherited[name]
     return supervisor.run(command, inherited | ours).status
+
+
+def _is_folder(url: str, text: str) -> bool:
+    with suppress(ConfigurationError):
+        return (folder := places.folder_in(text)) is not None and folder.as_uri() == url
+    return False
 
 
 def _wait(settings: Mapping[str, str]) -> int:

@@ -13,6 +13,7 @@ from wfstate_client.connection import Connection
 from wfstate_client.drivers import AsyncioDriver, BlockingDriver
 from wfstate_client.encoding import Document, Duration, Token
 from wfstate_client.holding import Guard, Holding
+from wfstate_client.in_process import transport_and_clock
 from wfstate_client.lease import DEFAULT_SECONDS
 from wfstate_client.lock import AsyncCursor, AsyncLock, Cursor, Lock
 from wfstate_client.locking import locked
@@ -99,7 +100,7 @@ class AsyncClient(_Flows):
         clock: Clock | None = None,
     ) -> None:
         settings = find_settings(url, token, workflow)
-        driver = AsyncioDriver(transport, clock or Clock())
+        driver = AsyncioDriver(*transport_and_clock(settings.url, transport, clock))
         super().__init__(Connection(driver, settings, attempts, timeout), holding)
 
     async def __aenter__(self) -> Self:
@@ -113,8 +114,8 @@ class Client(Memory):
     """One workflow's memory. Threads and forked processes may share a client.
 
     What is not given comes from WFSTATE_URL, WFSTATE_TOKEN and WFSTATE_WORKFLOW, or else from
-    the service that `wfstate serve` runs on this machine. With `holding`, every write depends on
-    that claim, as a lock's writes do.
+    the service that `wfstate serve` runs on this machine. The URLs `file:PATH` and `memory:` need
+    no service. With `holding`, every write depends on that claim, as a lock's writes do.
     """
 
     _flows: _Flows
@@ -132,7 +133,7 @@ class Client(Memory):
         clock: Clock | None = None,
     ) -> None:
         settings = find_settings(url, token, workflow)
-        driver = BlockingDriver(transport, clock or Clock())
+        driver = BlockingDriver(*transport_and_clock(settings.url, transport, clock))
         super().__init__(_Flows(Connection(driver, settings, attempts, timeout), holding))
         self.url = settings.url
         self.tokens = Tokens(self._flows.tokens)

@@ -3,8 +3,14 @@
 import asyncio
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from threading import Event
+from threading import Event, Thread
+
+from wfstate_client.blocking import Flow, run
+
+Chore = Callable[[], Flow[float]]
+"""It returns the seconds until it is due again."""
 
 
 class Clock:
@@ -23,6 +29,22 @@ class Clock:
         """Sleep unless the event is set first, and say whether it was."""
         return event.wait(seconds)
 
+    def repeat(self, chore: Chore, first_pause: float) -> Callable[[], Flow[None]]:
+        """Do a chore in the background. Returns the flow that stops it."""
+        stopping = Event()
+
+        def keep_on(pause: float) -> None:
+            while not self.wait(stopping, pause):
+                pause = run(chore())
+
+        async def stop() -> None:
+            stopping.set()
+            thread.join()
+
+        thread = Thread(target=keep_on, args=[first_pause], name="wfstate-lease", daemon=True)
+        thread.start()
+        return stop
+
     async def async_sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
@@ -30,3 +52,18 @@ class Clock:
         with suppress(TimeoutError):
             await asyncio.wait_for(event.wait(), seconds)
         return event.is_set()
+
+    def async_repeat(self, chore: Chore, first_pause: float) -> Callable[[], Flow[None]]:
+        stopping = asyncio.Event()
+
+        async def keep_on(pause: float) -> None:
+            while not await self.async_wait(stopping, pause):
+                pause = await chore()
+
+        async def stop() -> None:
+            stopping.set()
+            task.cancel()
+            await asyncio.wait([task])
+
+        task = asyncio.create_task(keep_on(first_pause), name="wfstate-lease")
+        return stop

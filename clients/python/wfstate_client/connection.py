@@ -9,16 +9,15 @@ from typing import TypeVar
 
 import httpx
 
-from wfstate_client import errors, operations, replies
+from wfstate_client import errors, in_process, operations, places, replies
 from wfstate_client.blocking import Flow
 from wfstate_client.drivers import Driver
 from wfstate_client.encoding import Document, as_json
 from wfstate_client.generated.operations import Resend
-from wfstate_client.settings import Settings, workflow_id
+from wfstate_client.settings import DEFAULT_LOCAL_WORKFLOW, Settings, workflow_id
 
 T = TypeVar("T")
 
-DEFAULT_LOCAL_WORKFLOW = "default"
 _CONNECT_SECONDS = 5
 _LONGEST_PAUSE_SECONDS = 5
 _LONGEST_RETRY_AFTER_SECONDS = 30
@@ -102,7 +101,7 @@ class Connection:
         try:
             response = await self.driver.request(
                 method,
-                service + path,
+                (in_process.ORIGIN if places.is_in_process(service) else service) + path,
                 content=body,
                 headers=headers,
                 timeout=self._timeouts,

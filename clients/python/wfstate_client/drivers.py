@@ -7,19 +7,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractAsyncContextManager, suppress
 from contextvars import copy_context
-from threading import Event, Lock, Thread
+from threading import Lock
 from typing import Any, TypeVar
 
 import httpx
 
 from wfstate import __version__
 from wfstate_client.blocking import Flow, run
-from wfstate_client.clock import Clock
+from wfstate_client.clock import Chore, Clock
 from wfstate_client.errors import ConfigurationError
+from wfstate_client.in_process import InProcessTransport
 
 T = TypeVar("T")
-Chore = Callable[[], Flow[float]]
-"""It returns the seconds until it is due again."""
 
 CANCELLED_GRACE_SECONDS = 5
 
@@ -33,11 +32,13 @@ _HTTP_OPTIONS: dict[str, Any] = {
 class Driver(ABC):
     clock: Clock
     _connected_in: int | None = None
+    _transport: object
 
     @property
     def _has_inherited_connections(self) -> bool:
         """A forked child shares its parent's sockets, so either could read the other's replies."""
-        return self._connected_in not in (None, os.getpid())
+        has_sockets = not isinstance(self._transport, InProcessTransport)
+        return has_sockets and self._connected_in not in (None, os.getpid())
 
     @abstractmethod
     async def request(self, method: str, url: str, **parts: Any) -> httpx.Response: ...
@@ -75,7 +76,7 @@ class Driver(ABC):
 
 class BlockingDriver(Driver):
     def __init__(self, transport: httpx.BaseTransport | None, clock: Clock) -> None:
-        self._transport = transport
+        self._transport: httpx.BaseTransport | None = transport
         self._http = httpx.Client(transport=transport, **_HTTP_OPTIONS)
         self.clock = clock
 
@@ -94,19 +95,7 @@ class BlockingDriver(Driver):
         return slow()
 
     def repeat(self, chore: Chore, first_pause: float) -> Callable[[], Flow[None]]:
-        stopping = Event()
-
-        def keep_on(pause: float) -> None:
-            while not self.clock.wait(stopping, pause):
-                pause = run(chore())
-
-        async def stop() -> None:
-            stopping.set()
-            thread.join()
-
-        thread = Thread(target=keep_on, args=[first_pause], name="wfstate-lease", daemon=True)
-        thread.start()
-        return stop
+        return self.clock.repeat(chore, first_pause)
 
     async def together(self, flows: Sequence[Flow[None]], wind_down: Callable[[], None]) -> None:
         if len(flows) == 1:
@@ -149,14 +138,14 @@ class _ThreadMutex:
 
 class AsyncioDriver(Driver):
     def __init__(self, transport: httpx.AsyncBaseTransport | None, clock: Clock) -> None:
-        self._has_own_transport = transport is not None
+        self._transport = transport
         self._http = httpx.AsyncClient(transport=transport, **_HTTP_OPTIONS)
         self.clock = clock
 
     async def request(self, method: str, url: str, **parts: Any) -> httpx.Response:
         if self._has_inherited_connections:
             # Closing an asyncio connection would end it for the parent too.
-            if self._has_own_transport:
+            if self._transport:
                 raise ConfigurationError(
                     "This client's transport was in use before the process forked. "
                     "Make a new transport and a new AsyncClient in the child."
@@ -172,19 +161,7 @@ class AsyncioDriver(Driver):
         return await asyncio.to_thread(slow)
 
     def repeat(self, chore: Chore, first_pause: float) -> Callable[[], Flow[None]]:
-        stopping = asyncio.Event()
-
-        async def keep_on(pause: float) -> None:
-            while not await self.clock.async_wait(stopping, pause):
-                pause = await chore()
-
-        async def stop() -> None:
-            stopping.set()
-            task.cancel()
-            await asyncio.wait([task])
-
-        task = asyncio.create_task(keep_on(first_pause), name="wfstate-lease")
-        return stop
+        return self.clock.async_repeat(chore, first_pause)
 
     async def together(self, flows: Sequence[Flow[None]], wind_down: Callable[[], None]) -> None:
         async def watched(flow: Flow[None]) -> None:

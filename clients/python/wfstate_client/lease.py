@@ -126,13 +126,12 @@ class Lease:
                 has_others = bool(self.ledger.named(*_RENEWED))
                 self._renewed_at = min(asked_at, self._renewed_at) if has_others else asked_at
                 self.ledger.grant(granted(answer))
+            if self.ledger and not self._stop_renewing:
+                self._stop_renewing = self.driver.repeat(self._renew, self._until_renewal())
             return answer
 
         self._check_not_over()
-        answer = await self.driver.uninterrupted(ask_and_note())
-        if self.ledger and not self._stop_renewing:
-            self._stop_renewing = self.driver.repeat(self._renew, self._until_renewal())
-        return answer
+        return await self.driver.uninterrupted(ask_and_note())
 
     async def claim(self, ids: Ids, limit: int | None = None) -> Claimed:
         terms = self.terms

@@ -13,11 +13,13 @@ import httpx
 from wfstate.rules.keys import scope_id
 from wfstate.rules.problems import Problem
 from wfstate.rules.text import trim
+from wfstate_client import places
 from wfstate_client.encoding import as_json
 from wfstate_client.errors import ConfigurationError
 from wfstate_client.holding import Holding
 from wfstate_local.data_folder import DataFolder
 
+DEFAULT_LOCAL_WORKFLOW = "default"
 HOLDING_VARIABLE = "WFSTATE_HOLDING"
 _HEADER_SAFE = re.compile(r"[!-~]+")
 _THIS_MACHINE = re.compile(r"://(127\.0\.0\.1|0\.0\.0\.0|\[::1?\])(?=[:/]|$)")
@@ -40,7 +42,8 @@ class Settings:
         variables = {**self.given, "WFSTATE_WORKFLOW": self.workflow or ""}
         if holdings:
             outer = json.loads(os.environ.get(HOLDING_VARIABLE, "[]"))
-            place = {"url": self.url, "tokenId": _id_of(self.token), "workflowId": self.workflow}
+            token_id = _token_id(self.url, self.token)
+            place = {"url": self.url, "tokenId": token_id, "workflowId": self.workflow}
             own = [place | holding.document() for holding in holdings]
             variables[HOLDING_VARIABLE] = as_json([*outer, *own]).decode()
         return variables
@@ -49,8 +52,10 @@ class Settings:
 def find_settings(url: str | None, token: str | None, workflow: str | None) -> Settings:
     """Each is what was given, or else its variable, or else what the local service wrote down."""
     url = _given_or(url, "WFSTATE_URL")
-    token = _given_or(token, "WFSTATE_TOKEN")
     workflow = _given_or(workflow, "WFSTATE_WORKFLOW")
+    if url is not None and places.is_in_process(url):
+        return _with_no_service(places.settled(url), workflow)
+    token = _given_or(token, "WFSTATE_TOKEN")
     given = {name: text for name, text in (("WFSTATE_URL", url), ("WFSTATE_TOKEN", token)) if text}
     folder = DataFolder.default()
     try:
@@ -62,7 +67,7 @@ def find_settings(url: str | None, token: str | None, workflow: str | None) -> S
     if url is None and (url := local_url) is None:
         raise ConfigurationError(
             "No service was found. Start one with `wfstate serve`, "
-            "or set WFSTATE_URL and WFSTATE_TOKEN."
+            "or set WFSTATE_URL and WFSTATE_TOKEN. To use none, set WFSTATE_URL to file:PATH."
         )
     url = _base_url(url)
     is_local = url == local_url
@@ -79,6 +84,13 @@ def find_settings(url: str | None, token: str | None, workflow: str | None) -> S
         )
     workflow = None if workflow is None else workflow_id(workflow)
     return Settings(url, token, workflow, is_local, _inherited_holdings(url, token), given)
+
+
+def _with_no_service(url: str, workflow: str | None) -> Settings:
+    workflow = workflow_id(DEFAULT_LOCAL_WORKFLOW if workflow is None else workflow)
+    # A lock in another process's memory is nothing to this one's.
+    holdings = [] if url == places.MEMORY else _inherited_holdings(url, "")
+    return Settings(url, "", workflow, False, holdings, {"WFSTATE_URL": url})
 
 
 def workflow_id(given: str) -> str:
@@ -100,12 +112,13 @@ def _given_or(given: str | None, variable: str) -> str | None:
 
 def _inherited_holdings(url: str, token: str) -> list[tuple[str, Holding]]:
     """A service can have many URLs, but no other service takes its tokens."""
+    token_id = _token_id(url, token)
     with suppress(ValueError, LookupError, TypeError):
         if isinstance(locks := json.loads(os.environ.get(HOLDING_VARIABLE, "[]")), list):
             return [
                 (lock["workflowId"], Holding(lock["set"], lock["id"], lock["token"]))
                 for lock in locks
-                if _place(lock["url"]) == _place(url) or lock["tokenId"] == _id_of(token)
+                if _place(lock["url"]) == _place(url) or (token_id and lock["tokenId"] == token_id)
             ]
     raise ConfigurationError(
         f"{HOLDING_VARIABLE} is not as `wfstate lock` sets it. Pass it on whole, or unset it."
@@ -116,15 +129,17 @@ def _place(url: str) -> str:
     return _THIS_MACHINE.sub("://localhost", url)
 
 
-def _id_of(token: str) -> str:
-    """The part that is no secret."""
+def _token_id(url: str, token: str) -> str:
+    """The part that is no secret. By a folder's token, a service on it is known to be the same."""
+    if path := places.folder_in(url):
+        token = _saved(DataFolder(path).token) or ""
     return token.rpartition("_")[0].rpartition("_")[2]
 
 
 def _saved(path: Path) -> str | None:
     try:
         return path.read_text("utf-8-sig", "replace").strip()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise ConfigurationError(f"Cannot read {path}: {error.strerror}.") from None
@@ -134,7 +149,7 @@ def _base_url(given: str) -> str:
     # The URL is not echoed: it may hold a password, or be a token in the wrong variable.
     malformed = ConfigurationError(
         "The service's URL must be like https://example.com or http://127.0.0.1:8787, "
-        "with no user name, query or fragment."
+        "with no user name, query or fragment. For a folder, with no service, it is file:PATH."
     )
     try:
         url = httpx.URL(trim(given))
