@@ -151,7 +151,7 @@ def test_a_reply_that_comes_after_signing_out_leaves_nothing(console, run):
 
 
 def test_a_state_value_is_never_copied_since_a_purge_could_not_erase_the_copy(console, run):
-    run("state/set", key="k", value="private")
+    run("state/set", key="k", value="private", ttl=3600)
     console.open()
     delete(console, "k")
     assert "private" not in console.page.evaluate(STORED)
