@@ -2,7 +2,17 @@
 
 import pytest
 
-from tests.n8n.workflows import RETRYING, chain, code, given, send, wfstate, with_ids
+from tests.n8n.workflows import (
+    RETRYING,
+    chain,
+    code,
+    given,
+    pinned,
+    send,
+    sub_workflow,
+    wfstate,
+    with_ids,
+)
 
 SEEN = 1
 DONE = 2
@@ -109,3 +119,24 @@ def test_more_items_than_fit_in_a_call_can_be_replaced(n8n, memory):
     n8n.execute(chain(items, add(replace=True))).succeeded()
     last = memory.call("workflow/inspect", space="once", set="s", ids=["1000"])["entries"]
     assert [entry["payload"] for entry in last] == ["x"]
+
+
+@pytest.mark.parametrize("where", ["before", "beside"])
+def test_a_mark_that_is_left_in_fails_outside_the_editor(n8n, site, memory, where):
+    mark, claim, confirm = map(n8n.with_credentials, (MARK, CLAIM, CONFIRM))
+    rest = claim, send(site), confirm
+    inner = {
+        "before": sub_workflow(mark, *rest),
+        "beside": sub_workflow(mark, branches=[("Start", 0, *rest)]),
+    }
+    assert "and then delete it" in n8n.execute(chain(with_ids("a"), inner[where])).error
+    assert memory.ids() == {}
+
+
+def test_a_test_with_a_pinned_node_marks_forgets_and_replaces_nothing(n8n, memory):
+    memory.call("once/mark", set="s", ids="a")
+    before = memory.ids()
+    nodes = with_ids("x"), wfstate("Forget", "once/forget", set="s"), add(replace=True), MARK
+    items = ({"id": each, "text": "x"} for each in "ab")
+    n8n.execute(pinned(chain(*nodes), "Items", *items)).succeeded()
+    assert memory.ids() == before

@@ -101,7 +101,9 @@ def test_a_webhook_is_answered_with_success_only_once_its_item_is_done(real_n8n,
 
 
 def test_a_webhook_that_adds_keeps_each_item_once(real_n8n, memory):
-    add = wfstate("Add", "once/add", set="s", id="={{ $json.body.id }}", payload="={{ $json.body }}")
+    add = wfstate(
+        "Add", "once/add", set="s", id="={{ $json.body.id }}", payload="={{ $json.body }}"
+    )
     unused = stock("Old", "noOp") | {"disabled": True}
     with published(real_n8n, unused, add) as post:
         assert [post({"id": "a", "try": number}) for number in (1, 2)] == [200, 200]

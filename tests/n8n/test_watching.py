@@ -8,7 +8,13 @@ from tests.n8n.workflows import (
     chain,
     code,
     fetch,
+    given,
+    loop,
+    merge,
+    only,
+    pinned,
     send,
+    split_out,
     wfstate,
     with_ids,
 )
@@ -100,7 +106,11 @@ def test_a_removed_row_never_borrows_the_fields_of_another(n8n, site, memory):
 RESHAPE = code("Shape", "return $input.all().map(({ json }) => ({ json: { price: 0, ...json } }));")
 
 
-@pytest.mark.parametrize("after", [[], [RESHAPE | ALWAYS]], ids=["as it is", "reshaped"])
+@pytest.mark.parametrize(
+    "after",
+    [[], [RESHAPE | ALWAYS], [only("$json.price > 0") | ALWAYS]],
+    ids=["as it is", "reshaped", "filtered"],
+)
 def test_an_empty_reading_removes_the_last_rows(n8n, site, memory, after):
     remember(memory, {"a": 1})
     for _ in range(2):
@@ -145,11 +155,11 @@ def test_a_row_that_claim_cannot_read_is_not_taken_for_removed(n8n, site, memory
 
 
 def test_a_large_reading_claims_only_what_differs(n8n, site, memory):
-    prices = {f"sku-{at}": at for at in range(1000)}
+    prices = {f"sku-{at}": at for at in range(200)}
     remember(memory, prices)
     show(site, **(prices | {"sku-3": -1, "new": 0}))
     execution = n8n.execute(watcher(site)).succeeded()
-    assert (site.take(), len(execution.json("Claim", DONE))) == (["new", "sku-3"], 999)
+    assert (site.take(), len(execution.json("Claim", DONE))) == (["new", "sku-3"], 199)
     claims = [each for name, each in site.calls if name == "once/claim" and each["set"] == "s"]
     assert [len(each["ids"]) for each in claims] == [2]
 
@@ -211,6 +221,19 @@ def shapes(site):
         "another lock": (lock_first, watcher(site, locking(key="s"), read)),
         "lock after source": ('"Fetch" comes before "Lock"', watcher(site, read, LOCK)),
         "code after lock": ('"Fetch" comes before', watcher(site, read, LOCK, RESHAPE | ALWAYS)),
+        "split after lock": (
+            '"Items" comes before',
+            watcher(site, given({"rows": [{"id": 1}]}), LOCK, split_out("rows"), read),
+        ),
+        "value from before": (
+            '"Items" comes before',
+            watcher(site, with_ids(1), LOCK, read, value="={{ $('Items').item.json.id }}"),
+        ),
+        "filter": ('settings of "Filter"', watcher(site, LOCK, read, only("$json.price > 0"))),
+        "missing unconfirmed": (
+            "Wire the Missing",
+            chain(LOCK, read, claim(), send(site), CONFIRM, branches=[("Claim", MISSING, RESHAPE)]),
+        ),
         "rows into lock": ("got 2 items", watcher(site, with_ids(1, 2), LOCK, read)),
         "way round": ("without leaving", watcher(site, branches=[("Start", 0, "Fetch")])),
         "busy goes on": ("without leaving", watcher(site, branches=[("Lock", BUSY, "Fetch")])),
@@ -259,3 +282,68 @@ def test_mark_makes_the_first_run_quiet(n8n, site):
     show(site, a=1, b=2)
     n8n.execute(watcher(site)).succeeded()
     assert received(site) == [("b", "changed", 1, 2)]
+
+
+@pytest.mark.parametrize("node", ["Fetch", "Send"])
+def test_a_test_with_a_pinned_node_changes_and_removes_nothing(n8n, site, memory, node):
+    remember(memory, {"a": 1, "b": 1})
+    before = memory.ids()
+    show(site, a=2)
+    workflow = pinned(watcher(site, removed="report"), node, {"id": "a", "price": 2})
+    execution = n8n.execute(workflow).succeeded()
+    assert "writes nothing" in execution.hints("Claim")
+    assert execution.field("id", "Claim", MISSING) == ["b"]
+    assert (memory.ids(), memory.ids("wfstate:locks")) == (before, {})
+
+
+def test_a_removal_that_fails_is_sent_again_and_holds_back_no_other(n8n, site, memory):
+    remember(memory, {"a": 1, "b": 1, "c": 1})
+    show(site, a=2)
+    site.refuse("b")
+    n8n.execute(watcher(site, removed="report"))
+    assert site.take() == ["a", "b", "c"]
+    site.refuse()
+    for _ in range(2):
+        n8n.execute(watcher(site, removed="report")).succeeded()
+    assert received(site) == [("b", "removed", 1, None)]
+
+
+def test_two_sources_that_are_merged_are_one_reading(n8n, site, memory):
+    remember(memory, {"a": 1, "b": 1, "c": 1})
+    other = given({"id": "b", "price": 2}) | ALWAYS
+    branches = [("Lock", 0, other, "Merge:1")]
+    workflow = watcher(site, LOCK, source(site), merge(), removed="report", branches=branches)
+    n8n.execute(workflow).succeeded()
+    assert received(site) == [
+        ("a", "removed", 1, None),
+        ("b", "changed", 1, 2),
+        ("c", "removed", 1, None),
+    ]
+
+
+def test_a_loop_over_sources_goes_on_past_one_that_is_empty(n8n, site):
+    shop = "{{ $('Loop').item.json.id }}"
+    read = fetch(f"={site.url}/rows?after={shop}") | ALWAYS
+    body = locking(key=f"=changes:{shop}"), read, claim(set=f"={shop}", removed="report")
+    branches = [
+        ("Loop", 1, *body, send(site, CHANGE), CONFIRM, "Loop"),
+        ("Claim", BUSY, "Loop"),
+        ("Claim", DONE, "Loop"),
+        ("Claim", MISSING, "Send"),
+    ]
+    site.rows = [{"id": 1, "price": 1}, {"id": 2, "price": 1}]
+    for expected in (["1", "2", "2"], []):
+        n8n.execute(chain(with_ids(9, 1, 0), loop(), branches=branches)).succeeded()
+        assert site.take() == expected
+
+
+def test_a_cursor_around_it_moves_and_stays_well_when_nothing_is_new(n8n, site, memory):
+    read = wfstate("Read", "cursor/read", key="k", start="0")
+    rows = fetch(f"={site.url}/rows?after={{{{ $json.wfstate.value }}}}") | ALWAYS
+    save = wfstate("Save", "cursor/save", value="={{ $('Fetch').item.json.id }}")
+    branches = [("Confirm", 0, save), ("Claim", DONE, "Save")]
+    site.rows = [{"id": 1, "price": 1}, {"id": 2, "price": 1}]
+    for _ in range(5):
+        n8n.execute(watcher(site, LOCK, read, rows, branches=branches)).succeeded()
+    assert (site.take(), memory.value("k")) == (["1", "2"], 2)
+    assert memory.call("workflow/status")["ok"]

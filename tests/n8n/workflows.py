@@ -16,6 +16,7 @@ _OTHER_RESOURCES = {
     "once/take": "item",
     "storage/host-file": "file",
     "workflow/throttle": "rate",
+    "workflow/heartbeat": "heartbeat",
 }
 
 

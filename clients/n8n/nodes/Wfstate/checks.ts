@@ -5,6 +5,7 @@ import type { INode } from "n8n-workflow";
 import { InvalidRequest, quoted } from "../../core/errors.js";
 import { Execution } from "./execution.js";
 import { does, filters, isStock, loopOutputs, onErrorOf, passesOn } from "./kinds.js";
+import { outputsOf } from "./outputs.js";
 import type { Run } from "./run.js";
 import type { Shape } from "./shape.js";
 
@@ -58,6 +59,35 @@ function checkLoop(shape: Shape, loop: INode, suspects: INode[]): void {
         `${ends} Filter before the loop, or use If with both its outputs wired back to ${loopName}.`,
       );
     }
+  }
+}
+
+/**
+ * For a node in a loop whose second output may get a whole batch. Lock and Throttle fail on such a
+ * batch if that output has no wire, so for them it `mayBeUnwired`.
+ */
+export function checkWayBack(run: Run, { mayBeUnwired = true } = {}): void {
+  if (run.isTool || !Execution.isShownIn(run.context)) return;
+  const { shape } = new Execution(run.context);
+  const { self } = shape;
+  const second = shape.next(self, 1);
+  if (mayBeUnwired && second.length === 0) return;
+  for (const loop of shape.loopsAround(self)) {
+    const comesBack = (first: INode[]) =>
+      shape.onwardFrom(first, (node) => node === loop).includes(loop);
+    const hasOtherWay = shape
+      .onwardFrom(
+        shape.next(loop, loopOutputs(loop)?.batch),
+        (node) => node === loop || node === self,
+      )
+      .includes(loop);
+    if (hasOtherWay || !comesBack([self])) continue;
+    const open = outputsOf(run.operation).find((_, output) => !comesBack(shape.next(self, output)));
+    if (!open) continue;
+    throw new InvalidRequest(
+      `${quoted(loop.name)} would end at the first batch that leaves ${quoted(self.name)} by ` +
+        `${open}. Wire that output back to ${quoted(loop.name)}.`,
+    );
   }
 }
 

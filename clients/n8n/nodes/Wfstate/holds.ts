@@ -26,7 +26,8 @@ interface Hold {
   ids: Set<string>;
 }
 
-const holds = new Map<string, Hold>();
+/** By holder, and then by lease, since the locks of one execution may each have their own. */
+const holds = new Map<string, Map<number, Hold>>();
 
 export function keep(
   run: Run,
@@ -37,23 +38,29 @@ export function keep(
 ): void {
   // An agent may confirm in a later execution than the one in which it claimed.
   if (run.isTool || run.rehearsal || !run.context.onExecutionFinish) return;
-  const known = holds.get(keyOf(holder));
+  const byLease = holds.get(keyOf(holder)) ?? new Map<number, Hold>();
+  const known = byLease.get(leaseSeconds);
   const hold = known ?? { caller, ids: new Set<string>() };
   hold.caller = caller;
   for (const id of ids) hold.ids.add(id);
   if (hold.ids.size === 0) return;
-  holds.set(keyOf(holder), hold);
+  holds.set(keyOf(holder), byLease.set(leaseSeconds, hold));
   run.context.onExecutionFinish(() => release(hold, holder));
   if (!known) renew(hold, holder, leaseSeconds).catch(() => forget(hold, holder));
 }
 
+/** For a hold from before a pause, of whose end n8n would tell nobody. */
+export function releaseAtTheEnd(run: Run, holder: Holder): void {
+  for (const hold of holdsOf(holder)) run.context.onExecutionFinish?.(() => release(hold, holder));
+}
+
 export function isKept(holder: Holder, id: string): boolean {
-  return holds.get(keyOf(holder))?.ids.has(id) ?? false;
+  return holdsOf(holder).some((hold) => hold.ids.has(id));
 }
 
 export function letGo(holder: Holder, ids: Iterable<string>): void {
-  const hold = holds.get(keyOf(holder));
-  for (const id of ids) hold?.ids.delete(id);
+  const own = holdsOf(holder);
+  for (const id of ids) for (const hold of own) hold.ids.delete(id);
 }
 
 async function renew(hold: Hold, holder: Holder, leaseSeconds: number): Promise<void> {
@@ -78,7 +85,13 @@ async function release(hold: Hold, holder: Holder): Promise<void> {
 }
 
 function forget(hold: Hold, holder: Holder): void {
-  if (holds.get(keyOf(holder)) === hold) holds.delete(keyOf(holder));
+  const byLease = holds.get(keyOf(holder));
+  for (const [lease, each] of byLease ?? []) if (each === hold) byLease?.delete(lease);
+  if (byLease?.size === 0) holds.delete(keyOf(holder));
+}
+
+function holdsOf(holder: Holder): Hold[] {
+  return [...(holds.get(keyOf(holder))?.values() ?? [])];
 }
 
 /** For the end of an execution, which n8n waits for. */

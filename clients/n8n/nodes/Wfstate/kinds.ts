@@ -9,6 +9,7 @@ const PASS_ON = [...FILTERS, ...stock("limit", "merge", "noOp", "sort", "splitIn
 // These really make one item of many. Other nodes link to many when they do not know which.
 const GATHERERS = stock("aggregate", "convertToFile", "html", "itemLists", "merge", "summarize");
 const CALL_OUT_WITH_NO_CREDENTIAL = stock("executeWorkflow", "graphql", "httpRequest");
+const LONGEST_SLEEP_S = 65;
 const READING = /^(get|search|select|read|list|find|lookup|download)/;
 // n8n links the items of these by position, which is wrong if they were sorted or filtered. With
 // each is the mode in which it handles an item at a time, and so is linked truly.
@@ -79,6 +80,14 @@ export function mayWrite(node: INode): boolean {
 /** Whether n8n may put the execution aside at it. */
 export function mayPause(node: INode): boolean {
   return isStock(node, "wait", "form") || node.parameters.operation === "sendAndWait";
+}
+
+/** As `mayPause`, except for a Wait so short that n8n sleeps through it. */
+export function pausesForLong(node: INode): boolean {
+  const { resume = "timeInterval", amount, unit = "seconds" } = node.parameters;
+  const seconds = Number(amount) * ({ seconds: 1, minutes: 60 }[String(unit)] ?? Infinity);
+  const isShort = isStock(node, "wait") && resume === "timeInterval" && seconds < LONGEST_SLEEP_S;
+  return mayPause(node) && !node.disabled && !isShort;
 }
 
 /** Of Loop Over Items, which of its outputs gives each batch, and which gives all at the end. */

@@ -273,3 +273,31 @@ export const PER: INodeProperties = {
   default: "1m",
   description: "The period: seconds, or text such as 1s, 1m or 1h",
 };
+
+export const HEARTBEAT_NOTICE: INodeProperties = {
+  displayName:
+    "The heartbeat is sent when the execution ends without an error. Put this node before the source, so that a run with no items reaches it too.",
+  name: "heartbeatNotice",
+  type: "notice",
+  default: "",
+};
+
+export const WITHIN: INodeProperties = {
+  displayName: "Next Within",
+  name: "within",
+  type: "string",
+  required: true,
+  placeholder: "e.g. 90m",
+  default: "",
+  displayOptions: { show: { stop: [false] } },
+  description: "How soon the workflow should succeed again. After that, its status is overdue.",
+};
+
+export const STOP: INodeProperties = {
+  displayName: "Stop Expecting It",
+  name: "stop",
+  type: "boolean",
+  noDataExpression: true,
+  default: false,
+  description: "Whether to remove the heartbeat, for a workflow that is retired",
+};

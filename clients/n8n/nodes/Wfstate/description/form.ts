@@ -138,10 +138,14 @@ const FORMS: Record<string, Form> = {
     fields: [field.THROTTLE_NOTICE, field.THROTTLE_NAME, field.CALLS, field.PER],
     options: [option.MAX_WAIT, option.BURST, option.COUNT],
   },
+  "workflow/heartbeat": {
+    fields: [field.HEARTBEAT_NOTICE, field.WITHIN, field.STOP],
+    options: [option.HEARTBEAT_NAME],
+  },
   "workflow/commit": { fields: [STEP_LIST] },
   "storage/host-file": { fields: [field.BINARY_FIELD] },
 };
-const WITHOUT_REPLY = ["once/take", "change/save"];
+const WITHOUT_REPLY = ["once/take", "change/save", "workflow/heartbeat"];
 
 export const FORM = Object.entries(FORMS).flatMap(([name, { fields, options = [] }]) => {
   // An operation that finds an earlier node's claim or lock finds its workflow too.

@@ -223,3 +223,11 @@ export const COUNT: INodeProperties = {
   default: 1,
   description: "For a call that the vendor counts as several",
 };
+
+export const HEARTBEAT_NAME: INodeProperties = {
+  displayName: "Name",
+  name: "name",
+  type: "string",
+  default: "default",
+  description: "Tells one job from another that has the same Workflow ID",
+};

@@ -1,8 +1,9 @@
 /** A write for an item that has come through Lock is refused once that lock is lost. */
 
 import type { Caller } from "../../../core/caller.js";
-import { ConditionFailed, LeaseLost, outcomeOf, quoted } from "../../../core/errors.js";
+import { LeaseLost, quoted } from "../../../core/errors.js";
 import { LOCK_SET } from "../../../core/holding.js";
+import { listed } from "../../../core/readings.js";
 import { Execution } from "../execution.js";
 import type { Fields } from "../fields.js";
 import { isKept, keep } from "../holds.js";
@@ -47,22 +48,29 @@ export async function fenced(run: Run, workflow: string | undefined, slots: Slot
 
 /**
  * The slot has been let go if this is a retry by hand, or a step run alone in the editor. What was
- * read under it is still good if no run has had it since, and only then does the Release succeed.
+ * read under it is still good if no run has had it since.
  */
 async function takeBack(run: Run, caller: Caller, slot: Slot): Promise<void> {
   const { id, token, leaseSeconds } = slot;
-  const own = { set: LOCK_SET, ids: [id], token };
-  const steps = [
-    { operation: "once/release", ...own },
-    { operation: "once/claim", ...own, leaseSeconds },
-  ] as const;
-  const outcome = await outcomeOf(caller.call("workflow/commit", { steps, runId: run.runId }));
-  if (outcome instanceof ConditionFailed || outcome instanceof LeaseLost) {
-    throw new LeaseLost(
-      `Another run has had the lock ${quoted(id)} since this one took it, so what this one read ` +
-        "may be out of date. Run the whole workflow again.",
-    );
+  const own = { set: LOCK_SET, ids: [id] };
+  for await (const before of listed(caller, own)) {
+    if (before.holder !== token) break;
+    const answer = await caller.call("once/claim", {
+      ...own,
+      token,
+      leaseSeconds,
+      runId: run.runId,
+    });
+    if (answer.claimed.length === 0) break;
+    const [attempts = 1] = Object.values(answer.attempts);
+    if (attempts <= before.attempts + 1) {
+      return keep(run, caller, { ...slot, set: LOCK_SET }, [id], leaseSeconds);
+    }
+    // A run came and went between the two calls. A release would leave this one as the last holder.
+    await caller.call("once/forget", own);
   }
-  if (outcome instanceof Error) throw outcome;
-  keep(run, caller, { ...slot, set: LOCK_SET }, [id], leaseSeconds);
+  throw new LeaseLost(
+    `Another run has had the lock ${quoted(id)} since this one took it, so what this one read ` +
+      "may be out of date. Run the whole workflow again.",
+  );
 }

@@ -2,6 +2,7 @@
 
 import { InvalidRequest, quoted } from "../../../core/errors.js";
 import { idOf, type IdWith } from "../../../core/ids.js";
+import { checkWayBack } from "../checks.js";
 import { Execution } from "../execution.js";
 import { operationOf } from "../kinds.js";
 import { ONLY_OUTPUT } from "../outputs.js";
@@ -11,7 +12,10 @@ import { REQUESTS } from "./requests.js";
 
 export async function markOrForget(run: Run): Promise<void> {
   const operation = run.operation as "once/mark" | "once/forget";
-  if (operation === "once/mark") refuseToSilenceAClaim(run);
+  if (operation === "once/mark") {
+    refuseToSilenceAClaim(run);
+    checkWayBack(run, { mayBeUnwired: false });
+  }
   const slotsOn = slotReader(run);
   const entries = run.readEach((fields) => {
     const { ids, ...terms } = REQUESTS[operation]?.(fields) ?? {};

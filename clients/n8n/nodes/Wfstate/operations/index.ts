@@ -2,8 +2,10 @@ import type { Run } from "../run.js";
 import { checkChange, saveChange } from "./change.js";
 import { claim } from "./claim.js";
 import { readCursor, saveCursor } from "./cursor.js";
+import { heartbeat } from "./heartbeat.js";
 import { markOrForget } from "./ids.js";
 import { add, take } from "./items.js";
+import { afterAPause } from "./locks.js";
 import { settle } from "./settle.js";
 import { commit, hostFile, onKey } from "./single.js";
 import { lock, throttle } from "./turns.js";
@@ -24,10 +26,12 @@ const OPERATIONS: Record<string, (run: Run) => Promise<void>> = {
   "change/save": saveChange,
   "lock/take": lock,
   "workflow/throttle": throttle,
+  "workflow/heartbeat": heartbeat,
   "workflow/commit": commit,
   "storage/host-file": hostFile,
 };
 
 export function carryOut(run: Run): Promise<void> {
+  afterAPause(run);
   return (OPERATIONS[run.operation] ?? onKey)(run);
 }

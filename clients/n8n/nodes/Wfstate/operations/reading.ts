@@ -4,8 +4,9 @@ import type { INode } from "n8n-workflow";
 
 import { InvalidRequest, quoted } from "../../../core/errors.js";
 import { lockOnSet } from "../../../core/readings.js";
+import { handsOnToken } from "../checks.js";
 import type { Execution } from "../execution.js";
-import { operationOf, stock } from "../kinds.js";
+import { does, isStock, onErrorOf, operationOf, stock } from "../kinds.js";
 import { MISSING_OUTPUT } from "../outputs.js";
 import type { Shape } from "../shape.js";
 
@@ -51,20 +52,29 @@ export function checkedCarriers(
     throw lockFirst(fault, set);
   }
   const readers = between.filter(mayRead);
-  // Code can read a source, but most likely reshapes what a node before it has read.
   const inLoop = shape.after(lock);
-  const earlier = shape.before(lock).find((node) => !inLoop.includes(node) && mayRead(node));
-  if (readers.length === 0 || (earlier && readers.every(({ type }) => CODE.includes(type)))) {
-    const source = earlier ? `${quoted(earlier.name)} comes before` : "Nothing is read after";
-    throw lockFirst(`${source} ${quoted(lock.name)}.`, set);
-  }
+  const earlier = shape.before(lock).filter((node) => !inLoop.includes(node) && mayRead(node));
   const carried = new Set(readers.flatMap((node) => [node, ...shape.after(node, isEnd)]));
   const carriers = between.filter((node) => carried.has(node));
+  // Code can read a source, but most likely reshapes what a node before it has read.
+  const rowsCameThrough =
+    readers.every(({ type }) => CODE.includes(type)) ||
+    between.some((node) => isStock(node, "splitOut") && !carried.has(node));
+  const stale = earlier.find((node) => rowsCameThrough || takesValueFrom(self, node));
+  if (stale) throw lockFirst(`${quoted(stale.name)} comes before ${quoted(lock.name)}.`, set);
+  if (readers.length === 0) throw lockFirst(`Nothing is read after ${quoted(lock.name)}.`, set);
   const mends = [
     ...carriers.flatMap((node) => mendsForNoRows(shape, node, [self, ...carriers])),
     ...(isWhole ? mendsForSomeRows(shape, lock, between) : []),
   ];
-  if (execution.leadsNowhere(MISSING_OUTPUT)) {
+  const confirms = (output: number) =>
+    shape.onwardFrom(shape.next(self, output), isEnd).some((node) => does(node, "once/confirm"));
+  const isBeingBuilt = execution.isPartial && !confirms(0);
+  if (
+    handsOnToken(self)
+      ? execution.leadsNowhere(MISSING_OUTPUT)
+      : !confirms(MISSING_OUTPUT) && !isBeingBuilt
+  ) {
     mends.push(
       `Wire the Missing output of ${quoted(self.name)} on to Confirm. It has the ` +
         (isWhole
@@ -74,6 +84,12 @@ export function checkedCarriers(
   }
   if (mends.length > 0) throw new InvalidRequest(mends.join(" "));
   return carriers;
+}
+
+function takesValueFrom(claim: INode, { name }: INode): boolean {
+  return [`'${name}'`, `"${name}"`].some((each) =>
+    String(claim.parameters.value).includes(`$(${each})`),
+  );
 }
 
 function mayRead(node: INode): boolean {
@@ -107,8 +123,7 @@ function mendsForSomeRows(shape: Shape, lock: INode, between: INode[]): string[]
     if (node.executeOnce && (node === self || !mayRead(node))) {
       return `Turn off Execute Once in the settings of ${name}, since it drops rows.`;
     }
-    const continues = node.onError ? node.onError !== "stopWorkflow" : node.continueOnFail;
-    if (continues && node !== self) {
+    if (onErrorOf(node) !== "stopWorkflow" && node !== self) {
       return `Set On Error to Stop Workflow in ${name}, or a row that fails would count as removed.`;
     }
     const inputs = shape.into(node).map(({ input }) => input);

@@ -1,7 +1,7 @@
 /** The request that an item's fields make, for each operation that can be a step of a commit. */
 
 import { checkPayload, checkValue } from "../../../core/ids.js";
-import { type Document, isDocument, refusal } from "../../../core/json.js";
+import { asReadBack, type Document, isDocument, refusal } from "../../../core/json.js";
 import type { Fields } from "../fields.js";
 import { resultIn } from "./results.js";
 
@@ -35,9 +35,9 @@ export function watchedValue(fields: Fields): unknown {
   if (members.length > 0 && members.every((each) => each === undefined)) {
     throw refusal("Value", "has only members that are missing. Check its expression.");
   }
-  const value = fields.value("value", "Value");
-  checkValue(value, "Value");
-  return value;
+  if (given === undefined) throw refusal("Value", "is missing. Check its expression.");
+  checkValue(given, "Value");
+  return asReadBack(given, "Value");
 }
 
 function markedIn(fields: Fields): unknown {

@@ -7,8 +7,10 @@ import { secondsIn } from "../../../core/durations.js";
 import { InvalidRequest, LockBusy, quoted, Throttled } from "../../../core/errors.js";
 import { LOCK_SET } from "../../../core/holding.js";
 import { checkWorthWaiting, slotsOf } from "../../../core/slots.js";
+import { checkWayBack } from "../checks.js";
 import { Execution } from "../execution.js";
 import { keep } from "../holds.js";
+import { pausesForLong } from "../kinds.js";
 import type { Slot, SlotNote } from "../notes.js";
 import { outputsOf } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
@@ -17,6 +19,7 @@ import { type Lock, lockFields, newLock } from "./locks.js";
 
 /** All the items with one name go on together, since it is the execution that holds the lock. */
 export async function lock(run: Run): Promise<void> {
+  checkWayBack(run);
   const slotsOn = slotReader(run);
   const entries = run.readEach((fields) => ({
     ...lockFields(run, fields, "Name"),
@@ -24,6 +27,7 @@ export async function lock(run: Run): Promise<void> {
     waitMs: secondsIn(String(fields.options("wait").wait ?? 0), "Wait Up To") * 1000,
     outer: slotsOn(fields),
   }));
+  if (!run.isStopping) checkPauses(run);
   const startedAt = performance.now();
   for (const group of grouped(entries, (each) => [each.workflow, each.key])) {
     if (run.isStopping) return;
@@ -42,6 +46,20 @@ export async function lock(run: Run): Promise<void> {
       }
     });
   }
+}
+
+/** Renewals stop after an hour, or when n8n restarts, so only the lease covers a long pause. */
+function checkPauses(run: Run): void {
+  if (run.isTool || run.fields(0).isFilledIn("options.leaseSeconds")) return;
+  const { shape } = new Execution(run.context);
+  const pause = shape
+    .onwardFrom(shape.next(shape.self, 0), (node) => node === shape.self)
+    .find(pausesForLong);
+  if (!pause) return;
+  throw new InvalidRequest(
+    `The lock could end while the execution waits at ${quoted(pause.name)}. ` +
+      `In the options of ${quoted(shape.self.name)}, set a Lease that is longer than that wait.`,
+  );
 }
 
 async function slotBy(
@@ -69,6 +87,7 @@ async function slotBy(
 }
 
 export async function throttle(run: Run): Promise<void> {
+  checkWayBack(run);
   const entries = run.readEach((fields) => ({
     workflow: workflowIn(fields),
     rate: {
@@ -98,7 +117,10 @@ export async function throttle(run: Run): Promise<void> {
       "Raise Wait Up To, or wire Refused to what should happen instead.";
     return turnAway(run, group, new Throttled(detail, { waitMs }));
   }
-  await pause(run, waitMs);
+  // A rehearsal reserves nothing, and yet the calls after it are real.
+  const isRepeat = run.rehearsal && run.context.getWorkflowDataProxy(0).$thisRunIndex > 0;
+  const spacingMs = isRepeat ? (count * secondsIn(rate.per, "Per") * 1000) / rate.limit : 0;
+  await pause(run, Math.max(waitMs, spacingMs));
   for (const { index } of group) run.send(index, "Allowed", { details: { waitMs } });
 }
 

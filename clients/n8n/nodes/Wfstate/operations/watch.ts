@@ -8,7 +8,7 @@ import type { OnceClaimRequest } from "../../../core/generated/types.js";
 import type { IdWith } from "../../../core/ids.js";
 import { isDocument } from "../../../core/json.js";
 import { changeOf, compared, lockOnSet } from "../../../core/readings.js";
-import { Execution } from "../execution.js";
+import { Execution, type Place, placeKey } from "../execution.js";
 import type { Fields } from "../fields.js";
 import { operationOf } from "../kinds.js";
 import { grouped, type Run, workflowIn } from "../run.js";
@@ -38,9 +38,7 @@ export async function watching(run: Run): Promise<Claiming<Row>> {
   const caller = await fenced(run, workflow, lock.note.slots);
   await checkLock(caller, set, lock);
 
-  const madeUpAnItem = carriers.some((node) => gaveOnlyAnEmptyItem(execution, node));
-  const rows =
-    madeUpAnItem && run.items.length === 1 && !hasId(run.fields(0)) ? [] : rowsIn(run, terms);
+  const rows = rowsIn(run, terms, madeUpReader(execution, carriers));
   const reading = new Map(rows.map(({ said }) => [said.id, said.value]));
   // A row that has failed here is still in the source, and must not be taken for a missing one.
   const isFaultless = !run.hasFailures;
@@ -53,6 +51,10 @@ export async function watching(run: Run): Promise<Claiming<Row>> {
   );
   if (doubt) throw doubt;
   const missing = isFaultless && isFirstSince(run, lock) ? lacking : [];
+  // A loop over several sources goes on only if an item comes back to it.
+  const { shape } = execution;
+  const isEmpty = rows.length === 0 && isFaultless;
+  if (isEmpty && shape.loopsAround(shape.self).length > 0) run.send(0, "Done");
   return {
     // Claim passes on the first item that has an id, and the last one is to count.
     entries: [
@@ -80,10 +82,15 @@ function termsIn(fields: Fields) {
   return { workflow, set, leaseSeconds: leaseIn(fields) };
 }
 
-function rowsIn(run: Run, terms: ReturnType<typeof termsIn>): Row[] {
-  const rows = run.readEach((fields) => {
+function rowsIn(
+  run: Run,
+  terms: ReturnType<typeof termsIn>,
+  isMadeUp: (fields: Fields) => boolean,
+): Row[] {
+  const rows = run.readEach((fields): Omit<Row, "index">[] => {
+    if (isMadeUp(fields)) return [];
     const id = fields.id();
-    return { ...termsIn(fields), id, said: { id, value: watchedValue(fields) } };
+    return [{ ...termsIn(fields), id, said: { id, value: watchedValue(fields) } }];
   });
   if (grouped([terms, ...rows], (each) => [each.workflow, each.set]).length > 1) {
     throw new InvalidRequest(
@@ -94,10 +101,20 @@ function rowsIn(run: Run, terms: ReturnType<typeof termsIn>): Row[] {
   return rows.map((row) => ({ ...row, ...terms }));
 }
 
-/** As Always Output Data makes a node do when it has nothing to give. */
-function gaveOnlyAnEmptyItem(execution: Execution, node: INode): boolean {
-  const [only, other] = execution.latestFrom(node);
-  return Boolean(only && !other && Object.keys(execution.itemAt(only)?.json ?? {}).length === 0);
+/** Tells an item that stands for no rows: Always Output Data made it, and it may be reshaped since. */
+function madeUpReader(execution: Execution, carriers: INode[]): (fields: Fields) => boolean {
+  const empties = carriers.flatMap((node) => {
+    const [only, other] = execution.latestFrom(node);
+    const isEmpty = only && !other && Object.keys(execution.itemAt(only)?.json ?? {}).length === 0;
+    return isEmpty ? placeKey(only) : [];
+  });
+  const comesFromOne = (place: Place): boolean =>
+    empties.includes(placeKey(place)) ||
+    (carriers.includes(execution.nodeAt(place)) && execution.linkedTo(place).some(comesFromOne));
+  return (fields) => {
+    const place = empties.length > 0 && execution.placeOfInput(fields.index);
+    return Boolean(place && !hasId(fields) && comesFromOne(place));
+  };
 }
 
 function hasId(fields: Fields): boolean {
