@@ -6,6 +6,7 @@ from typing import Any
 from wfstate.auth import credentials
 from wfstate.auth.credentials import Grant
 from wfstate.engine.engine import Engine
+from wfstate.gateway.headers import headers_of
 from wfstate.gateway.telemetry import observed
 from wfstate.rules.problems import Unauthorized
 from wfstate.services import Services
@@ -19,9 +20,7 @@ def authorize(event: Mapping[str, Any], services: Services, metrics: bool) -> di
     """The answer is cached for every route, so it says who is calling and leaves scope to them."""
     engine = Engine(services)
     with observed("authorizer", engine, metrics) as line:
-        scheme, _, token = (
-            (event.get("headers") or {}).get("authorization", "").strip().partition(" ")
-        )
+        scheme, _, token = headers_of(event).get("authorization", "").strip().partition(" ")
         grant = credentials.verify(engine, token.strip()) if scheme.lower() == "bearer" else None
         if grant is None:
             line["outcome"] = Unauthorized.code

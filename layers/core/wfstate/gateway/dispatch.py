@@ -10,6 +10,7 @@ from wfstate.auth.credentials import Grant
 from wfstate.engine.engine import Engine
 from wfstate.gateway.authorizer import grant_of
 from wfstate.gateway.body import check_request_size, read_fields
+from wfstate.gateway.headers import headers_of
 from wfstate.gateway.responses import Response, json_response, problem_response
 from wfstate.gateway.telemetry import observed
 from wfstate.rules import keys
@@ -32,13 +33,13 @@ def serve_http(
     metrics: bool,
     success_level: int = logging.INFO,
 ) -> Response:
-    engine, headers = Engine(services), event.get("headers") or {}
+    engine = Engine(services)
     try:
         with observed(operation.name, engine, metrics, success_level) as line:
             checked = check_http(operation, event, engine, line)
             return json_response(operation.carry_out(checked, engine))
     except Problem as problem:
-        return problem_response(problem, headers.get("accept", ""))
+        return problem_response(problem, headers_of(event).get("accept", ""))
 
 
 def check_http(
@@ -50,7 +51,7 @@ def check_http(
     line.update(tokenId=grant.token_id, requestId=event["requestContext"].get("requestId"))
     operation.check_scope(grant, workflow_id)
     call = _call(operation, engine, grant, workflow_id, line)
-    return operation.check(call, _http_fields(operation, event, event.get("headers") or {}))
+    return operation.check(call, _http_fields(operation, event))
 
 
 def serve_direct(operation: Operation, event: Any, services: Services, metrics: bool) -> Any:
@@ -77,10 +78,8 @@ def _call(
     return Call(engine, grant, workflow_id)
 
 
-def _http_fields(
-    operation: Operation, event: Mapping[str, Any], headers: Mapping[str, str]
-) -> dict[str, Any]:
-    body = event.get("body") or ""
+def _http_fields(operation: Operation, event: Mapping[str, Any]) -> dict[str, Any]:
+    body, headers = event.get("body") or "", headers_of(event)
     if event.get("isBase64Encoded"):
         body = base64.b64decode(body)
     fields = read_fields(operation, body, headers.get("content-type", ""))

@@ -6,6 +6,7 @@ from typing import Any
 
 from wfstate import __version__
 from wfstate.gateway import console, openapi
+from wfstate.gateway.headers import headers_of
 from wfstate.gateway.responses import Response, json_response, problem_response
 from wfstate.gateway.schemas import action_schemas
 from wfstate.rules.problems import NotFound, quoted
@@ -30,4 +31,4 @@ def serve_public(event: Mapping[str, Any]) -> Response:
         f"There is no route {quoted(f'{method} {path}')}. Operations take a POST, most of them at "
         "/v1/workflows/{workflowId}/<operation>, and /v1/openapi.json lists them all."
     )
-    return problem_response(problem, (event.get("headers") or {}).get("accept", ""))
+    return problem_response(problem, headers_of(event).get("accept", ""))
