@@ -12,13 +12,17 @@ NO_NODE := Node 20 or later, with npm, is not on the PATH
 NODE_PACKAGES := $(patsubst %/package.json,%,$(wildcard clients/*/package.json))
 
 .PHONY: node-lint node-test
-.PHONY: run deploy replay test lint simulate test-deploy test-slow test-n8n bench generate lock
+.PHONY: run deploy emulator replay test lint simulate test-deploy test-slow test-n8n bench generate lock
 
 run: .venv/runtime.installed
 	@$(BIN)/wfstate serve $(ARGS)
 
 deploy: .tools/deploy/installed .venv/runtime.installed
 	@PATH="$(CURDIR)/.tools/deploy/bin:$(CURDIR)/$(BIN):$$PATH" PYTHONPATH=layers/core python -m tools.deploy $(ARGS)
+
+# The SAM CLI is installed too, since the settings that this writes put it on the PATH.
+emulator: .tools/emulator/installed .tools/deploy/installed .venv/runtime.installed
+	@PATH="$(CURDIR)/.tools/emulator/bin:$$PATH" $(BIN)/python -m tools.emulator $(ARGS)
 
 replay: .tools/deploy/installed
 	@.tools/deploy/bin/python -m tools.deploy.replay $(ARGS)
@@ -82,6 +86,11 @@ lock: .venv/dev.installed
 	$(NEW_VENV) .tools/deploy
 	.tools/deploy/bin/pip install --quiet -r requirements/sam.txt
 	.tools/deploy/bin/pip install --quiet -c requirements/dev.txt uv
+	touch $@
+
+.tools/emulator/installed: requirements/ministack.txt
+	$(NEW_VENV) .tools/emulator
+	.tools/emulator/bin/pip install --quiet -r requirements/ministack.txt
 	touch $@
 
 clients/%/node_modules/.installed: clients/%/package.json clients/%/package-lock.json

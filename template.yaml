@@ -132,6 +132,8 @@ Globals:
       Variables:
         TABLE_NAME: !If [OwnTable, !Ref Table, !Ref ExistingTable]
         BUCKET_NAME: !Ref Bucket
+        # It is never set on AWS. `sam local` passes on only the variables that are named here.
+        AWS_ENDPOINT_URL: !Ref AWS::NoValue
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
         WFSTATE_STATE_KEYS: !Ref StateKeys
         WFSTATE_STATE_VALUE_BYTES: !Ref StateValueBytes
@@ -211,7 +213,8 @@ Resources:
         DefaultAuthorizer: Token
         Authorizers:
           Token:
-            FunctionArn: !GetAtt Authorizer.Arn
+            # `sam local start-api` cannot resolve !GetAtt here, and would skip the authorizer.
+            FunctionArn: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${Authorizer}
             AuthorizerPayloadFormatVersion: "2.0"
             EnableSimpleResponses: true
             EnableFunctionDefaultPermissions: true

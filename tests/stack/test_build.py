@@ -1,4 +1,4 @@
-"""`sam build`, with no Docker."""
+"""`sam build`, and `sam local` on what it built, with no Docker."""
 
 import ast
 import json
@@ -8,15 +8,18 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from botocore.loaders import Loader
 from botocore.regions import EndpointResolver
 
 from layers.core.trim_botocore import SERVICES
-from tests.stack.templates import FOLDERS, logical_id
-from tests.support.aws import create_table
+from tests.stack.emulating import Terminal, emulator_running, manual_line
+from tests.stack.templates import FOLDERS, logical_id, sample_event
+from tests.support.aws import Emulator
+from tests.support.manual import code_blocks
 from tests.support.processes import BIN, ROOT, tool_venv
 
 pytestmark = pytest.mark.slow
@@ -32,7 +35,7 @@ def environment(sam_environment):
 
 @pytest.fixture(scope="module")
 def built(environment, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("a build") / "build"
+    folder = tmp_path_factory.mktemp("a build") / ".aws-sam/build"
     command = [tool_venv("sam") / "sam", "build", "--build-dir", folder]
     result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -108,29 +111,65 @@ def test_every_module_has_bytecode_that_is_used_unchecked(built, python313):
         assert flags == 0b01, "hash-based, with no check of the source"
 
 
-@pytest.mark.skipif(
-    (sys.platform, platform.machine()) != ("linux", "aarch64"),
-    reason="The layer is for arm64 Linux",
-)
-def test_the_layer_alone_is_enough_to_run_a_function(built, python313, moto, moto_client):
-    script = Path(__file__).with_name("run_events.py")
-    moto.client("s3").create_bucket(Bucket="layer")
-    settings = {
-        "PYTHONPATH": str(built / "Core/python"),
-        "TABLE_NAME": create_table(moto_client),
-        "BUCKET_NAME": "layer",
-        "EVENT_BUS_NAME": "default",
+@pytest.fixture(scope="module")
+def terminal(built, python313, environment):
+    """In the folder that was built in, beside a running `make emulator`."""
+    if (sys.platform, platform.machine()) != ("linux", "aarch64"):
+        pytest.skip("The layer is for arm64 Linux")
+    with emulator_running(built.parents[1], environment) as emulator:
+        yield Terminal(emulator, python313, environment)
+
+
+@pytest.fixture(scope="module")
+def local_api(terminal):
+    with terminal.serving(manual_line("start-api")) as url:
+        token = {"authorization": f"Bearer {terminal.emulator.token}"}
+        with httpx.Client(base_url=url, headers=token, timeout=60, trust_env=False) as http:
+            yield http
+
+
+def test_sam_local_runs_every_function_on_its_sample_event(terminal):
+    """start-lambda runs a function as invoke does, and reads the template just once."""
+    with terminal.serving("sam local start-lambda") as url, ThreadPoolExecutor(2) as threads:
+        functions = Emulator(url).client("lambda")
+
+        def run(folder):
+            event = sample_event(folder)
+            if "workflowId" in event:
+                event["workflowId"] = folder  # Two run at once, and must not meet.
+            reply = functions.invoke(FunctionName=logical_id(folder), Payload=json.dumps(event))
+            return json.load(reply["Payload"])
+
+        results = dict(zip(FOLDERS, threads.map(run, FOLDERS), strict=True))
+
+    assert {folder: each for folder, each in results.items() if not each.get("success")} == {
+        "authorizer": {"isAuthorized": False},
+        "tokens_revoke": {**results["tokens_revoke"], "errorType": "NotFound"},
+        "public": {**results["public"], "statusCode": 200},
+        "stream": {"batchItemFailures": []},
+        "sweep": {"removed": 0},
     }
 
-    # -S leaves out every installed package.
-    output = subprocess.check_output(
-        [python313, "-S", script, "state_set", "storage_host_file", "sweep", "stream", "public"],
-        env={**os.environ, **moto.environment, **settings},
-    )
 
-    reports = json.loads(output)
-    assert reports["state_set"]["result"]["created"]
-    assert reports["storage_host_file"]["result"]["success"]
-    assert reports["sweep"]["result"] == {"removed": 0}
-    assert reports["stream"]["result"] == {"batchItemFailures": []}
-    assert reports["public"]["result"]["statusCode"] == 200
+def test_what_sam_local_invoke_writes_is_read_through_start_api(terminal, local_api):
+    assert json.loads(terminal.run(manual_line("invoke")))["created"]
+
+    (curl,) = [block for block in code_blocks("deployment.md", "sh") if "curl" in block]
+    reply = terminal.run(f"WFSTATE_URL={local_api.base_url}\n{curl}")
+
+    assert json.loads(reply)["value"] == sample_event("state_set")["value"]
+
+
+def test_start_api_refuses_a_wrong_token_and_serves_the_console_without_one(local_api):
+    wrong = sample_event("authorizer")["headers"]
+
+    assert local_api.post("/v1/workflows/list", headers=wrong).status_code == 403
+    assert "<html" in local_api.get("/console", headers={"authorization": ""}).text
+
+
+def test_an_increment_that_is_resent_through_start_api_applies_once(local_api):
+    path, once = "/v1/workflows/resent/state/increment", {"idempotency-key": "a"}
+
+    replies = [local_api.post(path, json={"key": "n"}, headers=once).json() for _ in range(2)]
+
+    assert [reply.get("value") for reply in replies] == [1, 1]

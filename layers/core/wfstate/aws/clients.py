@@ -3,6 +3,7 @@
 They come from botocore, which reads the same settings as boto3 and starts sooner.
 """
 
+import os
 from typing import TYPE_CHECKING, Any, cast
 
 import botocore.session
@@ -28,6 +29,8 @@ def dynamodb_client(clock: Clock | None = None) -> "DynamoDBClient":
         max_pool_connections=_CONNECTIONS,
         # The adapter builds every parameter itself, and checking a 100-item commit is slow.
         parameter_validation=False,
+        # `sam local` makes up an account id, which the SDK would put into the table's host name.
+        account_id_endpoint_mode="disabled" if "AWS_SAM_LOCAL" in os.environ else None,
     )
     client = cast(
         "DynamoDBClient", botocore.session.Session().create_client("dynamodb", config=config)

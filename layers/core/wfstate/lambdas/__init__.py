@@ -25,6 +25,13 @@ from wfstate.store.port import Store
 
 @cache
 def services() -> Services:
+    # If it is given no table, `sam local` passes on the logical id, with the user's credentials.
+    if "AWS_SAM_LOCAL" in os.environ and os.environ["TABLE_NAME"] == "Table":
+        raise RuntimeError(
+            "sam local was given no table. Run `make emulator`, and load its settings in this "
+            "terminal. docs/deployment.md has the steps."
+        )
+
     @cache
     def store() -> Store:
         return DynamoStore(dynamodb_client(), os.environ["TABLE_NAME"])
