@@ -33,6 +33,11 @@ def functions(template):
     return of_type(template, "Lambda::Function")
 
 
+def named_in(part):
+    """What a Ref, a GetAtt or a Sub names, and CloudFormation so makes first."""
+    return re.findall(r'(?:"Ref": "|"Fn::GetAtt": \["|\$\{)(\w+)["}.]', json.dumps(part))
+
+
 @pytest.mark.parametrize("name", PATHS)
 def test_sam_finds_nothing_wrong_with_a_template(name, sam_environment):
     command = [tool_venv("sam") / "sam", "validate", "--lint", "--template", PATHS[name]]
@@ -71,8 +76,8 @@ def test_each_operation_is_routed_to_its_function_behind_the_authorizer(template
 
 def test_every_function_has_a_caller_that_may_invoke_it(template):
     def function_in(permission):
-        target = permission["FunctionName"]
-        return target.get("Ref") or target["Fn::GetAtt"][0]
+        (name,) = named_in(permission["FunctionName"])
+        return name
 
     callers = {
         function_in(permission): permission["Principal"]
@@ -108,8 +113,10 @@ def test_the_streams_mapping_is_made_after_every_other_lambda_resource(template)
     while unvisited:
         earlier.add(name := unvisited.pop())
         resource = resources[name]
-        named = re.findall(r'"(?:Ref": |Fn::GetAtt": \[)"(\w+)"', json.dumps(resource))
-        unvisited += {*named, *resource.get("DependsOn", ())} & resources.keys() - earlier
+        unvisited += {
+            *named_in(resource),
+            *resource.get("DependsOn", ()),
+        } & resources.keys() - earlier
 
     later = {resources[name]["Type"] for name in resources.keys() - earlier}
     assert [kind for kind in later if kind.startswith("AWS::Lambda::")] == []
