@@ -18,6 +18,7 @@ from tests.support.processes import ROOT
 from tests.support.waiting import until
 from tools.emulator.listeners import on_interface
 from tools.emulator.ministack import BUCKET, TABLE
+from tools.emulator.settings import aws_settings
 from tools.emulator.stream import batches_of
 from wfstate import lambdas
 from wfstate.aws.clients import dynamodb_client, s3_client
@@ -86,7 +87,9 @@ def test_the_emulator_keeps_history(emulator, api_on):
 
 
 @pytest.mark.slow
-def test_a_url_that_names_docker_desktops_host_opens_as_the_manual_says(emulator):
+def test_a_url_that_names_docker_desktops_host_opens_as_the_manual_says(emulator, monkeypatch):
+    for name, value in aws_settings(NOWHERE).items():
+        monkeypatch.setenv(name, value)
     S3Files(emulator.aws.connect(s3_client), BUCKET).write("hosted/a.png", b"image", "image/png")
     in_a_container = Emulator(emulator.aws.url.replace("127.0.0.1", "host.docker.internal"))
     url = S3Files(in_a_container.connect(s3_client), BUCKET).download_url("hosted/a.png", 60)

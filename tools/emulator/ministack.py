@@ -11,6 +11,8 @@ import boto3
 from botocore.config import Config
 
 TABLE = BUCKET = "wfstate-emulated"
+# The emulator needs them too, to check a signed URL.
+CREDENTIALS = {"AWS_ACCESS_KEY_ID": "emulated", "AWS_SECRET_ACCESS_KEY": "emulated"}
 
 
 @contextmanager
@@ -21,6 +23,7 @@ def ministack_on(listeners: Sequence[socket.socket]) -> Iterator[subprocess.Pope
     command += ["--keep-alive=75", *(f"--bind=fd://{each}" for each in descriptors)]
     with tempfile.TemporaryDirectory() as folder:
         settings = {
+            **CREDENTIALS,
             "PATH": os.environ["PATH"],
             "TMPDIR": folder,
             "LOG_LEVEL": "WARNING",

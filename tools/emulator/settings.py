@@ -4,7 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-from tools.emulator.ministack import BUCKET, TABLE
+from tools.emulator.ministack import BUCKET, CREDENTIALS, TABLE
 
 _SAM_FOLDER = Path(__file__).parents[2] / ".tools/deploy/bin"
 _SAM_API = "http://127.0.0.1:3000"
@@ -13,8 +13,7 @@ _SAM_API = "http://127.0.0.1:3000"
 def aws_settings(endpoint: str) -> dict[str, str]:
     return {
         "AWS_ENDPOINT_URL": endpoint,
-        "AWS_ACCESS_KEY_ID": "emulated",
-        "AWS_SECRET_ACCESS_KEY": "emulated",
+        **CREDENTIALS,
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_REGION": "us-east-1",
         "AWS_CONFIG_FILE": os.devnull,
