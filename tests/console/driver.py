@@ -1,6 +1,7 @@
 """The console as a user drives it, and the runs that write behind it."""
 
 import json
+import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
@@ -18,6 +19,11 @@ START_OVER = """() => {
   return [sessionStorage.length, localStorage.length, document.cookie];
 }"""
 COMMIT = "workflow/commit"
+
+
+def wait_until(moment):
+    """The service is a process of its own, so no test can move its clock."""
+    time.sleep(max(0, (moment + 1) / 1000 - time.time()))
 
 
 class Run:
@@ -51,6 +57,13 @@ class Run:
     def statuses(self, name):
         entries = self("workflow/inspect", space="once", set=name)["entries"]
         return {entry["id"]: entry["status"] for entry in entries}
+
+    def park_items(self, ids, payload=None, set="s"):
+        for start in range(0, len(ids), 100):
+            some = ids[start : start + 100]
+            self("once/add", set=set, items=[{"id": each, "payload": payload} for each in some])
+            self("once/claim", set=set, ids=some, token="t")
+            self("once/fail", set=set, ids=some, token="t", maxFailures=1)
 
     def with_new_token(self, **scope):
         token = self.service.post("tokens/create", **scope).json()["token"]

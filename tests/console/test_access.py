@@ -5,6 +5,8 @@ import subprocess
 
 from playwright.sync_api import expect
 
+TABS = ["State", "Storage", "Once sets", "Locks", "Heartbeats"]
+
 
 def test_a_pasted_token_signs_in_until_signing_out(console, service):
     console.sign_in(service.token[:-1])
@@ -24,7 +26,13 @@ def test_a_new_workflow_shows_a_curl_line_that_fills_it(console, service, workfl
     console.field("Find a workflow").fill(f" {workflow}:new ")
     console.follow(f"Start a new workflow, {workflow}:new")
     expect(console.page.get_by_text("This workflow holds nothing yet.")).to_be_visible()
-    for tab, written in [("State", "cursor"), ("Storage", "last-price"), ("Once sets", "order")]:
+    examples = {
+        "State": "cursor",
+        "Storage": "last-price",
+        "Once sets": "order",
+        "Heartbeats": "default",
+    }
+    for tab, written in examples.items():
         console.follow(tab)
         expect(console.page.get_by_role("heading", name=f"No {tab}")).to_be_visible()
         command = console.field("Command").locator("code").inner_text()
@@ -43,7 +51,7 @@ def test_a_workflow_token_opens_its_workflow_and_never_in_place_of_another(conso
     console.press("Sign out")
     console.sign_in(own.service.token)
     expect(console.page.get_by_text("This workflow holds nothing")).to_be_visible()
-    expect(console.page.get_by_role("link")).to_have_text(["State", "Storage", "Once sets"])
+    expect(console.page.get_by_role("link")).to_have_text(TABS)
     assert console.page.url.endswith(console.link_to(workflow))
 
     own("state/set", key="cursor", value=1)
@@ -59,6 +67,8 @@ def test_a_read_only_token_gets_no_write_controls(console, run):
     run("storage/set", key="kept", value=1)
     run("once/claim", set="orders", ids="o-1", token="t")
     run("once/fail", set="orders", ids="o-1", token="t")
+    run("once/claim", set="wfstate:locks", ids="held")
+    run("workflow/heartbeat", within="1h")
     buttons = console.page.get_by_role("button").or_(console.page.get_by_role("checkbox"))
     in_dialog = console.dialog.locator("button, input, textarea, select")
     console.open(token=run.with_new_token(allWorkflows=True, readOnly=True).service.token)
@@ -75,6 +85,10 @@ def test_a_read_only_token_gets_no_write_controls(console, run):
     console.follow("Once sets")
     expect(buttons).to_have_text(["Sign out", "Refresh", "View"])
     expect(console.row("o-1")).to_be_visible()
+    for tab, row in [("Locks 1 held", "held"), ("Heartbeats", "default")]:
+        console.follow(tab)
+        expect(console.row(row)).to_be_visible()
+        expect(buttons).to_have_text(["Sign out", "Refresh"])
     console.visit("#/tokens")
     expect(console.page.get_by_role("heading", level=1)).to_have_text("Workflows")
     expect(console.field("Sections").get_by_role("link")).to_have_text(["Workflows"])

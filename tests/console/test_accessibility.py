@@ -25,7 +25,7 @@ def test_a_key_can_be_edited_and_deleted_by_keyboard_alone(console, run, service
     keyboard.insert_text(service.token)
     keyboard.press("Enter")
     console.settle()
-    tab_to("Search keys and values", 4)
+    tab_to("Search keys and values", 6)
     tab_to("Edit cursor", 7)
 
     keyboard.press("Enter")
@@ -64,6 +64,8 @@ def test_nothing_scrolls_sideways_on_a_phone(console, run):
     writer("once/add", set=long, items=[{"id": long * 2, "payload": long * 2}])
     writer("once/claim", set=long, ids=long * 2, token=long)
     writer("once/fail", set=long, ids=long * 2, token=long, error=long * 2)
+    writer("once/claim", set="wfstate:locks", ids=long * 2, runId=long)
+    writer("workflow/heartbeat", name=long, within="1h")
     console.page.set_viewport_size({"width": 360, "height": 640})
     console.open()
     expect_to_fit(console.rows)
@@ -81,11 +83,14 @@ def test_nothing_scrolls_sideways_on_a_phone(console, run):
     expect_to_fit(console.field("Command"))
     console.follow("Once sets")
     expect_to_fit(console.button(f"Forget {long * 2}"))
+    for tab in ("Locks 1 held", "Heartbeats"):
+        console.follow(tab)
+        expect_to_fit(console.rows.get_by_role("button"))
     console.follow("Tokens")
     expect_to_fit(console.row(run.workflow))
     console.follow("Workflows")
     console.field("Find a workflow").fill(run.workflow)
-    expect_to_fit(console.page.get_by_role("listitem"))
+    expect_to_fit(console.rows.get_by_role("link", name="1 failed"))
 
 
 def test_the_colours_follow_the_system(console):

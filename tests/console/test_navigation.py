@@ -23,7 +23,7 @@ def test_enter_opens_the_one_match_and_back_brings_the_search_back(console, run,
 
     Run(service, f"{workflow}-2")("state/set", key="cursor", value=1)
     console.press("Refresh")
-    expect(console.page.get_by_role("listitem")).to_have_count(2)
+    expect(console.rows).to_have_count(2)
     search.press("Enter")
     expect(console.page.get_by_role("link", name=workflow, exact=True)).to_be_focused()
     console.page.go_forward()

@@ -1,9 +1,9 @@
 """Finding out why an id was never handled, and putting it right."""
 
-import time
-
 import pytest
 from playwright.sync_api import expect
+
+from tests.console.driver import wait_until
 
 ORDERS = [f"o-{number:04}" for number in range(120)]
 
@@ -11,18 +11,6 @@ ORDERS = [f"o-{number:04}" for number in range(120)]
 def fail(run, ids, **options):
     run("once/claim", set="s", ids=ids, token="holder-1", runId="run-7")
     run("once/fail", set="s", ids=ids, token="holder-1", **options)
-
-
-def park_items(run, ids, payload=None, set="s"):
-    for start in range(0, len(ids), 100):
-        some = ids[start : start + 100]
-        run("once/add", set=set, items=[{"id": each, "payload": payload} for each in some])
-        run("once/claim", set=set, ids=some, token="t")
-        run("once/fail", set=set, ids=some, token="t", maxFailures=1)
-
-
-def wait_for_the_end_of(lease):
-    time.sleep(max(0, lease["leaseExpiresAt"] / 1000 - time.time()))  # the service's own clock
 
 
 def test_every_status_is_shown_with_the_urgent_first_and_can_be_retried(console, run):
@@ -34,7 +22,7 @@ def test_every_status_is_shown_with_the_urgent_first_and_can_be_retried(console,
     run("once/release", set="s", ids="d-released", token="t")
     fail(run, ["f-failed", "f-failed-too"])
     fail(run, "g-parked", error="The bank said no", maxFailures=1)
-    wait_for_the_end_of(lease)
+    wait_until(lease["leaseExpiresAt"])
     console.open("once")
     order = ["parked", "failed", "failed", "lapsed", "released", "claimed", "waiting", "done"]
     expect(console.rows.locator(".badge")).to_have_text(order)
@@ -179,8 +167,8 @@ def test_a_delayed_item_says_how_long_it_has_to_wait(console, run):
 
 
 def test_retrying_all_reaches_the_ids_that_are_not_listed_and_no_others(console, run):
-    park_items(run, [f"p-{number:03}" for number in range(400)], payload="x" * 6000)
-    park_items(run, ["other"])
+    run.park_items([f"p-{number:03}" for number in range(400)], payload="x" * 6000)
+    run.park_items(["other"])
     fail(run, "p-failed")
     console.open("once")
     console.field("Status").select_option("parked")
@@ -197,7 +185,7 @@ def test_retrying_all_reaches_the_ids_that_are_not_listed_and_no_others(console,
 def test_no_backlog_hides_an_id_of_another_status(console, run):
     for start in range(0, 12_000, 1000):
         run("once/add", set="s", items=[{"id": f"a-{start + each}"} for each in range(1000)])
-    park_items(run, ["z-parked"])
+    run.park_items(["z-parked"])
     fail(run, "z-failed")
     run("once/claim", set="s", ids="z-claimed")
     run("once/mark", set="s", ids="z-done")
@@ -208,7 +196,7 @@ def test_no_backlog_hides_an_id_of_another_status(console, run):
 
 
 def test_clearing_lapsed_claims_says_how_many_will_go_and_how_many_went(console, run):
-    wait_for_the_end_of(run("once/claim", set="s", ids=ORDERS[:30], leaseSeconds=1))
+    wait_until(run("once/claim", set="s", ids=ORDERS[:30], leaseSeconds=1)["leaseExpiresAt"])
     console.open("once")
     console.press("Clear set")
     expect(console.dialog).to_contain_text("This will forget 30 ids.")
@@ -231,8 +219,8 @@ def test_a_count_that_stops_early_or_fails_is_not_given_as_exact(console, run):
 
 def test_a_search_says_which_set_it_covered_and_can_cover_them_all(console, run):
     run("once/mark", set="alerts", ids="other")
-    park_items(run, ["order-7", "order-8"], set="orders")
-    park_items(run, ["order-7"], set="refunds")
+    run.park_items(["order-7", "order-8"], set="orders")
+    run.park_items(["order-7"], set="refunds")
     console.visit(console.link_to(run.workflow, "once") + "&set=alerts")
     console.sign_in()
     console.field("Search ids").fill("order-7")

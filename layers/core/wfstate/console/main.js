@@ -2,7 +2,7 @@
 
 import { Api } from "./base/api.js";
 import { mayLose } from "./base/dialog.js";
-import { fill, h } from "./base/dom.js";
+import { fill } from "./base/dom.js";
 import {
   currentRoute,
   isWorkflowId,
@@ -13,7 +13,7 @@ import {
 import { TabMemory, tabStorage } from "./base/tab-memory.js";
 import { ignoreStrayTaps } from "./base/taps.js";
 import { Visit } from "./base/visit.js";
-import { button, link, name } from "./base/widgets.js";
+import { badge, button, link, name } from "./base/widgets.js";
 import { outagePage, signInPage } from "./sign-in-page.js";
 import { tokensPage } from "./tokens-page.js";
 import { outOfReachPage, workflowPage } from "./workflow-page.js";
@@ -36,11 +36,11 @@ async function signIn(token) {
   const grant = await api.read("tokens/current");
   tabStorage()?.setItem(SAVED_TOKEN, token);
   const managesTokens = grant.allWorkflows && !grant.readOnly;
-  session = { ...grant, api, memory, signOut, managesTokens };
+  session = { ...grant, api, memory, signOut, managesTokens, statuses: new Map() };
   fill(
     account,
     name(grant.owner),
-    grant.readOnly && h("span", { class: "badge" }, "read-only"),
+    grant.readOnly && badge("read-only"),
     button("Sign out", () => signOut(), { class: "quiet" }),
   );
   showRoute();

@@ -1,47 +1,76 @@
-// One workflow, with a tab for each thing that it stores.
+// One workflow: its problems, and a tab for each thing that it stores.
 
 import { fill, h } from "./base/dom.js";
+import { figure } from "./base/format.js";
 import { TABS, workflowLink, WORKFLOWS_LINK } from "./base/routes.js";
-import { heading, link, name, placeholder } from "./base/widgets.js";
+import { badge, heading, link, name, placeholder } from "./base/widgets.js";
 import { keysTab } from "./keys/keys-tab.js";
 import { setsIn } from "./once/id-reads.js";
 import { onceTab } from "./once/once-tab.js";
+import { heartbeatsTab } from "./status/heartbeats-tab.js";
+import { locksTab } from "./status/locks-tab.js";
+import { problemBadge, problemList, readStatus, tabOf } from "./status/marks.js";
 
-const TITLES = { state: "State", storage: "Storage", once: "Once sets" };
-// A listing counts every key, whatever it matches, and the count is all that is wanted.
-const NO_KEY = "\uffff";
+const TITLES = {
+  state: "State",
+  storage: "Storage",
+  once: "Once sets",
+  locks: "Locks",
+  heartbeats: "Heartbeats",
+};
+const OTHER_TABS = { once: onceTab, locks: locksTab, heartbeats: heartbeatsTab };
 
 export function workflowPage(visit, route) {
+  const { session, workflow, api } = visit;
   const marks = Object.fromEntries(TABS.map((tab) => [tab, h("span")]));
   const tabs = TABS.map((tab) =>
-    link([TITLES[tab], marks[tab]], workflowLink(visit.workflow, tab), tab === route.tab),
+    link([TITLES[tab], marks[tab]], workflowLink(workflow, tab), tab === route.tab),
   );
   const banner = h("div");
+  let surveys = 0;
 
-  /** Mark the full spaces, and say if all is empty. The open tab gives its own `used`. */
-  async function survey(api, own) {
-    const [state, storage] = await Promise.all(
-      ["state", "storage"].map(async (space) => {
-        const { used, limit } = space === route.tab ? own : await usageOf(api, space);
-        fill(marks[space], used >= limit && [" ", h("span", { class: "badge warning" }, "full")]);
-        return used;
-      }),
+  /** Read the status, and show it above the tabs. A tab calls this whenever it loads. */
+  async function survey() {
+    const turn = ++surveys;
+    try {
+      const status = await readStatus(session, api, workflow);
+      const isEmpty = await holdsNothing(api, status);
+      if (turn === surveys) draw(status, isEmpty);
+      return status;
+    } catch (error) {
+      const unknown = ["Whether this workflow needs a person is not known. ", error.message];
+      if (turn === surveys) fill(banner, h("p", { class: "banner warning" }, unknown));
+      throw error;
+    }
+  }
+
+  function draw({ ok, problems, locks }, isEmpty) {
+    const held = locks.length > 0 && badge(`${figure(locks.length)} held`);
+    for (const tab of TABS) {
+      const worst = problems.find((problem) => tabOf(problem) === tab);
+      const mark = worst ? problemBadge(worst) : tab === "locks" && held;
+      fill(marks[tab], mark && [" ", mark]);
+    }
+    fill(
+      banner,
+      !ok && h("div", { class: "banner needs" }, problemList(workflow, problems)),
+      isEmpty && h("p", { class: "banner" }, nothingYet(session)),
     );
-    const isEmpty = !own.used && !state && !storage && !(await setsIn(api)).length;
-    fill(banner, isEmpty && h("p", { class: "banner" }, nothingYet(visit.session)));
   }
 
-  // The tab is of use without the survey, and waits for it only if it has nothing to show.
-  async function report(api, own) {
-    const surveyed = survey(api, own).catch(() => {});
-    if (!own.used) await surveyed;
+  // A list of keys is of use without the status, and waits for it only if it has nothing to show.
+  async function report(keyCount) {
+    const surveyed = survey().catch(() => {});
+    if (!keyCount) await surveyed;
   }
 
+  // Drawn at once from what was last heard, the banner does not push the tabs down a moment later.
+  if (session.statuses.has(workflow)) draw(session.statuses.get(workflow), false);
   return [
-    heading(name(visit.workflow)),
+    heading(name(workflow)),
     banner,
     h("nav", { class: "tabs", "aria-label": "Spaces" }, tabs),
-    route.tab === "once" ? onceTab(visit, route, report) : keysTab(visit, route.tab, report),
+    OTHER_TABS[route.tab]?.(visit, survey, route) ?? keysTab(visit, route.tab, report),
   ];
 }
 
@@ -53,9 +82,9 @@ export const outOfReachPage = ({ workflowId }, named) => [
   ),
 ];
 
-async function usageOf(api, space) {
-  const { liveKeys, limits } = await api.read("workflow/inspect", { space, prefix: NO_KEY });
-  return { used: liveKeys, limit: limits.keys };
+async function holdsNothing(api, { keys, heartbeats, sets }) {
+  if (keys.state.live || keys.storage.live || heartbeats.length || sets.length) return false;
+  return !(await setsIn(api)).length;
 }
 
 /** The same words must suit a workflow that is being started and an id that was mistyped. */

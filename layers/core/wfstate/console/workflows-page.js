@@ -1,49 +1,141 @@
-// Picking a workflow: one that is listed, or any other by its id.
+// The front page: each workflow's state, with those that need a person first.
 
-import { fill, h } from "./base/dom.js";
+import { arrange, fill, h } from "./base/dom.js";
 import { counted, figure } from "./base/format.js";
 import { isWorkflowId, WORKFLOW_ID_RULE, workflowLink } from "./base/routes.js";
-import { button, heading, link, name, placeholder, searchBox } from "./base/widgets.js";
+import { button, heading, link, name, placeholder, searchBox, table } from "./base/widgets.js";
+import { readStatus, urgency } from "./status/marks.js";
+import { COLUMNS, workflowRow } from "./status/workflow-row.js";
 
-const MOST_SHOWN = 300;
+const ROWS_AT_ONCE = 100;
+// A new AWS account runs ten functions at once, and the workflows themselves need some of those.
+const READS_AT_ONCE = 4;
+// Drawn anew for every status, the list would keep the browser busy and never hold still.
+const DRAWING_PAUSE_MS = 250;
+// Below these come the ranks of the kinds of problem.
+const [UNKNOWN, CALM] = [100, 101];
 
 /** `badId` is what the URL named, if that cannot be a workflow. */
 export function workflowsPage(visit, badId) {
+  const { session } = visit;
+  const rows = new Map();
   let listing;
+  let nextDrawing = null;
   let workflows = [];
+  let [checked, failures] = [0, new Map()];
+  let rowCount = ROWS_AT_ONCE;
+
   const problem = h("div", { class: "problem", role: "alert" });
-  const search = visit.remember("search", searchBox("Find a workflow", drawList));
-  const list = h("div");
-  const region = visit.region(async (api) => {
+  const search = visit.remember("search", searchBox("Find a workflow", drawSearch));
+  const summary = h("p", { class: "summary", role: "status" });
+  const list = table("Workflows", COLUMNS, []);
+  const [nothing, tally, start] = [h("div"), h("span"), h("span")];
+  const more = button("Show more", showMore);
+  const footnote = h("p", { class: "footnote" }, tally, more, start);
+  const region = visit.region(async (api, signal) => {
+    fill(summary);
     listing = api.readAll("workflows/list", "workflows");
     workflows = await listing;
-    drawList();
-    return list;
+    checkAll(api, signal);
+    drawSearch();
+    return h("div", { class: "workflows" }, list, nothing, footnote);
   });
 
   const typed = () => search.value.trim();
-  const matches = () => workflows.filter((id) => id.toLowerCase().includes(typed().toLowerCase()));
+  // Until a workflow is checked again, it shows what was last heard of it.
+  const outcomeOf = (id) => failures.get(id) ?? session.statuses.get(id);
 
-  function drawList() {
-    const items = matches()
-      .slice(0, MOST_SHOWN)
-      .map((id) => h("li", {}, link(name(id), workflowLink(id))));
-    const part = items.length < workflows.length ? `${figure(items.length)} of ` : "";
+  function rank(id) {
+    if (failures.has(id)) return UNKNOWN;
+    const worst = outcomeOf(id)?.problems[0];
+    return worst ? urgency(worst) : CALM;
+  }
+
+  function matches() {
+    const sought = typed().toLowerCase();
+    const found = workflows.filter((id) => id.toLowerCase().includes(sought));
+    return found.sort((one, other) => rank(one) - rank(other));
+  }
+
+  function checkAll(api, signal) {
+    const [unasked, total] = [new Set(workflows), workflows.length];
+    // What the user is looking at goes first.
+    const next = () => matches().find((id) => unasked.has(id)) ?? unasked.values().next().value;
+
+    async function checkInTurn() {
+      while (unasked.size) {
+        const id = next();
+        unasked.delete(id);
+        const outcome = await readStatus(session, api.on(id), id).catch((failure) => failure);
+        if (signal.aborted) return;
+        if (outcome instanceof Error) {
+          failures.set(id, outcome);
+          session.statuses.delete(id);
+        }
+        checked += 1;
+        if (checked === total) draw();
+        else nextDrawing ??= setTimeout(draw, DRAWING_PAUSE_MS);
+      }
+    }
+
+    [checked, failures] = [0, new Map()];
+    for (let reader = 0; reader < READS_AT_ONCE; reader++) checkInTurn();
+  }
+
+  function drawSearch() {
     const isNew = isWorkflowId(typed()) && !workflows.includes(typed());
-    const start = isNew && link(["Start a new workflow, ", name(typed())], workflowLink(typed()));
+    const offer = isNew && link(["Start a new workflow, ", name(typed())], workflowLink(typed()));
+    const none =
+      !matches().length &&
+      placeholder(
+        h("h2", {}, workflows.length ? "No workflow matches" : "No workflows yet"),
+        h("p", {}, "A workflow is listed from its first write."),
+        offer || h("p", {}, "To start one, type its id. ", WORKFLOW_ID_RULE),
+      );
+    fill(nothing, none);
+    fill(start, !none && offer);
+    draw();
+  }
+
+  function draw() {
+    clearTimeout(nextDrawing);
+    nextDrawing = null;
+    const found = matches();
+    const shown = found.slice(0, rowCount);
+    arrange(list.tBodies[0], shown.map(rowOf));
+    list.hidden = footnote.hidden = !shown.length;
+    more.hidden = shown.length === found.length;
+    const part = shown.length < workflows.length ? `${figure(shown.length)} of ` : "";
+    fill(tally, part + counted(workflows.length, "workflow"));
+    drawSummary();
+  }
+
+  function rowOf(id) {
+    if (!rows.has(id)) rows.set(id, workflowRow(id));
+    rows.get(id).show(outcomeOf(id));
+    return rows.get(id).element;
+  }
+
+  function drawSummary() {
+    const [total, needy] = [workflows.length, workflows.filter((id) => rank(id) < UNKNOWN).length];
+    const isChecking = checked < total;
+    const need = `${counted(needy, "workflow")} ${needy === 1 ? "needs" : "need"} a person.`;
+    summary.ariaBusy = isChecking;
     fill(
-      list,
-      items.length
-        ? [
-            h("ul", { class: "workflows" }, items),
-            h("p", { class: "footnote" }, part + counted(workflows.length, "workflow"), start),
-          ]
-        : placeholder(
-            h("h2", {}, workflows.length ? "No workflow matches" : "No workflows yet"),
-            h("p", {}, "A workflow is listed from its first write."),
-            start || h("p", {}, "To start one, type its id. ", WORKFLOW_ID_RULE),
-          ),
+      summary,
+      needy > 0 && h("strong", { class: "problem" }, need),
+      failures.size > 0 &&
+        h("strong", { class: "near" }, ` ${figure(failures.size)} could not be checked.`),
+      isChecking && ` Checked ${figure(checked)} of ${figure(total)} so far.`,
+      total > 0 && !isChecking && !needy && !failures.size && "No workflow needs a person.",
     );
+  }
+
+  function showMore() {
+    const last = list.tBodies[0].lastChild;
+    rowCount += ROWS_AT_ONCE;
+    draw();
+    last.nextSibling.querySelector("a").focus();
   }
 
   // Enter opens only what exists: the id as typed, or else the one match.
@@ -60,6 +152,7 @@ export function workflowsPage(visit, badId) {
   const refresh = button("Refresh", region.load);
   return [
     heading("Workflows"),
+    summary,
     h("form", { class: "toolbar", role: "search", onsubmit }, search, refresh),
     problem,
     region.element,

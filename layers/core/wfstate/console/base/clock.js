@@ -8,6 +8,7 @@ const DATE_PRECISION_MS = 2000;
 
 const WORDINGS = {
   left: (ahead) => (ahead > 0 ? duration(ahead) : "expired"),
+  since: (ahead) => duration(-ahead),
   ago: (ahead) => (ahead > -60_000 ? "just now" : `${duration(-ahead).split(" ")[0]} ago`),
 };
 
@@ -22,6 +23,8 @@ export function setClock(dateHeader, roundTripMs) {
 
 export const timeLeft = (time) =>
   time === null ? h("span", { class: "muted" }, "no expiry") : label(time, "left");
+
+export const timeSince = (time) => label(time, "since");
 
 export const timeAgo = (time) => label(time, "ago");
 

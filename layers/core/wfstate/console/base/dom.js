@@ -12,6 +12,18 @@ export function fill(element, ...children) {
   if (restoreFocus) restoreFocus();
 }
 
+/** Give an element these children, moving as few as it can, so that a press under way lands. */
+export function arrange(element, children) {
+  const [wanted, focused] = [new Set(children), document.activeElement];
+  for (const child of [...element.children]) if (!wanted.has(child)) child.remove();
+  let place = element.firstChild;
+  for (const child of children) {
+    if (child === place) place = place.nextSibling;
+    else element.insertBefore(child, place);
+  }
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+}
+
 /**
  * Controls that are redrawn carry a `data-focus` name, by which their successor is found. If a
  * row has gone, the same control in the nearest row gets the focus.

@@ -56,6 +56,8 @@ export function field(label, control, hint) {
 export const tickBox = (label, attributes) =>
   h("label", { class: "tick-box" }, h("input", { type: "checkbox", ...attributes }), label);
 
+export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+
 export const aside = (content) => h("span", { class: "muted" }, " · ", content);
 
 /** `facts` maps terms to what is known of them. Those with nothing are left out. */

@@ -16,7 +16,7 @@ import { editList } from "./list-dialog.js";
 import { isList } from "./lists.js";
 import { offerUndo } from "./undo.js";
 
-/** `report(api, usage)` tells the workflow's page how full this space is. */
+/** `report(keyCount)` tells the workflow's page that the keys have been read. */
 export function keysTab(visit, spaceName, report) {
   const space = new KeySpace(visit, spaceName);
   const { readOnly } = visit.session;
@@ -31,7 +31,7 @@ export function keysTab(visit, spaceName, report) {
   const deleted = space.isVersioned && deletedKeys(visit, space, buttonsForDeleted);
   const region = visit.region(async (api, signal) => {
     const entries = await space.list(api, signal);
-    await report(api, { used: entries.length, limit: space.limits.keys });
+    await report(entries.length);
     signal.throwIfAborted();
     add.disabled = false;
     fill(gauges, gaugesFor(entries, space.limits));

@@ -4,7 +4,7 @@ import { timeAgo, timeLeft } from "../base/clock.js";
 import { h } from "../base/dom.js";
 import { counted, dateAndTime, duration, shortened } from "../base/format.js";
 import { valueBlock } from "../base/values.js";
-import { aside, copyable, factList, name } from "../base/widgets.js";
+import { aside, badge, copyable, factList, name } from "../base/widgets.js";
 
 /** From the most in need of a person to the least. `timer` names what `expiresAt` is the end of. */
 export const STATUSES = {
@@ -42,8 +42,7 @@ export const idName = ({ id }) =>
 
 export const canRetry = ({ status }) => status === "failed" || status === "parked";
 
-export const statusBadge = ({ status }) =>
-  h("span", { class: `badge ${STATUSES[status].tone ?? ""}` }, status);
+export const statusBadge = ({ status }) => badge(status, STATUSES[status].tone);
 
 export function timer({ status, expiresAt, notBefore }) {
   // An item's own delay holds it back whatever its status, but a run that holds it keeps it.

@@ -1,7 +1,12 @@
 // Reading a workflow's sets and ids. A `filter` holds fields of workflow/inspect.
 
-export const readIds = (api, filter, cursor) =>
-  api.read("workflow/inspect", { space: "once", ...filter, cursor });
+import { LOCK_SET } from "../base/routes.js";
+
+/** Locks have a tab of their own, so a listing of every set leaves them out. */
+export async function readIds(api, filter, cursor) {
+  const page = await api.read("workflow/inspect", { space: "once", ...filter, cursor });
+  return { ...page, entries: page.entries.filter(({ set }) => filter.set || set !== LOCK_SET) };
+}
 
 export async function setsIn(api) {
   const fields = { space: "once", firstOfEachSet: true };

@@ -1,7 +1,8 @@
 // Browsing once sets, with what needs attention first.
 
+import { timeSince } from "../base/clock.js";
 import { fill, h } from "../base/dom.js";
-import { workflowLink } from "../base/routes.js";
+import { EVERY_SET, LOCK_SET, workflowLink } from "../base/routes.js";
 import {
   button,
   firstWrite,
@@ -11,14 +12,14 @@ import {
   rowButton,
   searchBox,
 } from "../base/widgets.js";
+import { idCounts } from "../status/marks.js";
 import { canRetry, STATUSES } from "./id-details.js";
 import { idList } from "./id-list.js";
 import { lookUpId, setsIn } from "./id-reads.js";
 import { clearSet, forgetId, retryAll, retryId, viewId } from "./once-dialogs.js";
 
 const TYPING_PAUSE_MS = 200;
-// No set can have this name.
-const EVERY_SET = "*";
+const UNKNOWN_HEALTH = { problems: [], sets: [] };
 // Each has a list of its own, so that no number of waiting ids can hide a parked one.
 const LISTS = {
   parked: "Parked",
@@ -28,11 +29,12 @@ const LISTS = {
   done: "Done",
 };
 
-/** `report(api, usage)` tells the workflow's page how many sets there are. */
-export function onceTab(visit, route, report) {
+/** `survey()` reads the workflow's status. */
+export function onceTab(visit, survey, route) {
   const { readOnly } = visit.session;
   let chosen = route.set;
   let known = [];
+  let health = UNKNOWN_HEALTH;
   let typing;
   let searching = new AbortController();
 
@@ -55,26 +57,44 @@ export function onceTab(visit, route, report) {
     refresh,
     clear,
   );
+  const counts = h("p", { class: "set-counts" });
   const idsArea = h("div", { class: "id-lists" });
   const sets = visit.region(async (api) => {
-    known = await setsIn(api);
-    await report(api, { used: known.length });
+    const [all] = await Promise.all([setsIn(api), readHealth()]);
+    known = all.filter((set) => set !== LOCK_SET);
     if (!known.length && !chosen) {
       const example = { set: "orders", ids: ["order-1001"] };
       const empty = firstWrite("No once sets", api.urlOf("once/mark"), example);
       return [h("div", { class: "toolbar" }, button("Refresh", sets.load)), empty];
     }
+    const neediest = [...health.problems, ...health.sets].find(({ set }) => known.includes(set));
+    chosen ||= neediest?.set ?? known[0];
     // A set that has emptied stays chosen, so that Clear set never comes to mean another.
-    const isGone = chosen && chosen !== EVERY_SET && !known.includes(chosen);
-    fill(
-      picker,
-      options(isGone ? [chosen, ...known] : known),
-      options({ [EVERY_SET]: "Every set" }),
-    );
-    if (chosen) picker.value = chosen;
+    const isGone = chosen !== EVERY_SET && !known.includes(chosen);
+    fill(picker, options([...(isGone ? [chosen] : []), ...known, EVERY_SET]));
+    picker.value = chosen;
     drawIds();
-    return [toolbar, idsArea];
+    return [toolbar, counts, idsArea];
   });
+
+  // The ids are of use without the status, and the page says that it is missing.
+  async function readHealth() {
+    health = await survey().catch(() => UNKNOWN_HEALTH);
+  }
+
+  function drawHealth() {
+    for (const option of picker.options) {
+      const kinds = health.problems
+        .filter(({ set }) => set === option.value)
+        .map(({ kind }) => kind);
+      const label = option.value === EVERY_SET ? "Every set" : option.value;
+      fill(option, label, kinds.length > 0 && ` (${kinds.join(", ")})`);
+    }
+    const covered = health.sets.filter(({ set }) => [set, EVERY_SET].includes(chosen));
+    const oldest = Math.min(...covered.map((each) => each.oldestWaitingAt ?? Infinity));
+    const age = oldest < Infinity && h("span", {}, "Oldest waiting: ", timeSince(oldest));
+    fill(counts, idCounts(visit.workflow, covered), age);
+  }
 
   // Each search gets lists of its own, so that one set's ids never show under another's name.
   function drawIds() {
@@ -86,6 +106,7 @@ export function onceTab(visit, route, report) {
     searching = new AbortController();
     const signal = AbortSignal.any([visit.signal, searching.signal]);
     const [set, contains] = [chosen === EVERY_SET ? undefined : chosen, search.value.trim()];
+    drawHealth();
     if (clear) clear.disabled = !known.includes(set);
     if (set && !known.includes(set)) return fill(idsArea, noSuchSet(set));
 
@@ -117,6 +138,8 @@ export function onceTab(visit, route, report) {
       const message = await dialog(visit, entry);
       if (message) visit.notices.say(message);
       await lookUpId(visit.api, entry).then(replaceRow, sets.load);
+      await readHealth();
+      drawHealth();
     }
 
     const opener = (verb, dialog) => rowButton(verb, entry.id, () => open(dialog));
