@@ -127,6 +127,8 @@ Globals:
     Handler: app.handler
     Layers: [!Ref Core]
     MemorySize: 1024
+    # At WARN, Lambda's own three lines are logged only for an invocation that fails.
+    LoggingConfig: {LogFormat: JSON, ApplicationLogLevel: INFO, SystemLogLevel: WARN}
     Timeout: 29 # A call can take about 25 s, and the gateway waits for 30.
     Environment:
       Variables:
@@ -224,12 +226,11 @@ Resources:
         ThrottlingBurstLimit: !Ref RequestBurst
       AccessLogSettings:
         DestinationArn: !GetAtt AccessLogs.Arn
-        Format: >-
-          {"requestId": "$context.requestId", "time": "$context.requestTime",
-          "ip": "$context.identity.sourceIp", "route": "$context.routeKey",
-          "status": "$context.status", "latencyMs": "$context.responseLatency",
-          "authorizerError": "$context.authorizer.error",
-          "integrationError": "$context.integrationErrorMessage"}
+        Format: !Sub >-
+          {"service":"${AWS::StackName}","requestId":"$context.requestId",
+          "ip":"$context.identity.sourceIp","tokenId":"$context.authorizer.tokenId",
+          "route":"$context.routeKey","status":"$context.status","latencyMs":"$context.responseLatency",
+          "error":"$context.authorizer.error $context.integrationErrorMessage"}
   AccessLogs:
     Type: AWS::Logs::LogGroup
     Properties:
@@ -287,7 +288,7 @@ Resources:
       Events:
         Timer:
           Type: Schedule
-          Properties: {Schedule: rate(15 minutes)}
+          Properties: {Schedule: rate(1 hour)}
   SweepLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
@@ -304,7 +305,7 @@ Resources:
         - !Ref Query
         - !Ref FollowStream
       LoggingConfig: {LogGroup: !Ref StreamLogs}
-      Timeout: 900 # One record can call for erasing 10,000 versions.
+      Timeout: 900 # Each record can spend 15 s on erasing a history.
       Environment:
         Variables: {EVENT_BUS_NAME: !Ref EventBusName}
   StreamLogs:
@@ -388,6 +389,8 @@ Resources:
       EventSourceArn: !If [OwnTable, !GetAtt Table.StreamArn, !Ref ExistingStream]
       StartingPosition: TRIM_HORIZON # LATEST would miss what is written while this starts.
       BatchSize: 100
+      # A fuller batch costs less, but a worker may be waiting for an event.
+      MaximumBatchingWindowInSeconds: !If [SendsEvents, 1, 5]
       ParallelizationFactor: 4 # One item's records still come in order.
       FunctionResponseTypes: [ReportBatchItemFailures]
       # By default a record that keeps failing would hold up those behind it for a day.
@@ -405,6 +408,8 @@ Resources:
               "NewImage": {"status": {"S": ["parked"]}}}}
           - Pattern: >-
               {"eventName": ["INSERT", "MODIFY"], "dynamodb": {"Keys": {"pk": {"S": ["stream"]}}}}
+          - Pattern: >-
+              {"eventName": ["MODIFY"], "dynamodb": {"NewImage": {"erasing": {"S": ["unfinished"]}}}}
           - !If
             - SendsEvents
             - Pattern: >-
@@ -1187,6 +1192,7 @@ Resources:
             - !Ref AWS::NoValue
 
   # ---- Alarms ----
+  # Each is charged for, so failures that call for the same response share one.
 
   AlarmTopic:
     Type: AWS::SNS::Topic
@@ -1199,7 +1205,8 @@ Resources:
   FaultsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A call ended as internal, unavailable or outcome_unknown.
+      AlarmDescription: >-
+        A call failed or was throttled, or history and events are failing or five minutes behind.
       Namespace: wfstate
       MetricName: Faults
       Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
@@ -1211,72 +1218,18 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
-  GatewayErrorsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: The gateway answered with a 5xx.
-      Namespace: AWS/ApiGateway
-      MetricName: 5xx
-      Dimensions: [{Name: ApiId, Value: !Ref Api}]
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  # An HTTP API has no metric for throttling, so its access log supplies one.
-  GatewayThrottles:
+  # This adds what no function hears of: a timeout, a crash, or throttling by Lambda or the gateway.
+  GatewayFaults:
     Type: AWS::Logs::MetricFilter
     Properties:
       LogGroupName: !Ref AccessLogs
-      FilterPattern: '{ $.status = "429" }'
+      FilterPattern: '{ $.status = "429" || $.status = "5*" }'
       MetricTransformations:
-        - {MetricNamespace: wfstate, MetricName: !Sub "${AWS::StackName}-429", MetricValue: "1"}
-  GatewayThrottlesAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: The gateway answered with a 429.
-      Namespace: wfstate
-      MetricName: !Sub ${AWS::StackName}-429
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  ReadThrottlesAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: DynamoDB has been throttling reads for three minutes.
-      Namespace: AWS/DynamoDB
-      MetricName: ReadThrottleEvents
-      Dimensions: [{Name: TableName, Value: !If [OwnTable, !Ref Table, !Ref ExistingTable]}]
-      Statistic: Sum
-      Period: 60
-      EvaluationPeriods: 3
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  WriteThrottlesAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: DynamoDB has been throttling writes for three minutes.
-      Namespace: AWS/DynamoDB
-      MetricName: WriteThrottleEvents
-      Dimensions: [{Name: TableName, Value: !If [OwnTable, !Ref Table, !Ref ExistingTable]}]
-      Statistic: Sum
-      Period: 60
-      EvaluationPeriods: 3
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
+        - MetricNamespace: wfstate
+          MetricName: Faults
+          MetricValue: "1"
+          Unit: Count
+          Dimensions: [{Key: service, Value: $.service}]
 
   # A sweep that succeeds reports 0 errors, so no data means that nothing is watching the stream.
   SweepAlarm:
@@ -1289,7 +1242,7 @@ Resources:
       MetricName: Errors
       Dimensions: [{Name: FunctionName, Value: !Ref Sweep}]
       Statistic: Sum
-      Period: 3600
+      Period: 7200
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
@@ -1304,36 +1257,6 @@ Resources:
       Namespace: wfstate
       MetricName: ParkedIds
       Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  StreamLagAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: History and events are more than five minutes behind.
-      Namespace: AWS/Lambda
-      MetricName: IteratorAge
-      Dimensions: [{Name: FunctionName, Value: !Ref Stream}]
-      Statistic: Maximum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 300000
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref AlarmTopic]
-
-  StreamErrorsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: The function that keeps history crashed or ran out of time.
-      Namespace: AWS/Lambda
-      MetricName: Errors
-      Dimensions: [{Name: FunctionName, Value: !Ref Stream}]
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 1

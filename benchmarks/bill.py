@@ -6,7 +6,7 @@ from typing import Any
 from benchmarks import prices
 from benchmarks.metered import MeteredStack, Usage, properties, template
 from wfstate.aws.clients import LONGEST_IDLE_MS
-from wfstate.rules.limits import HISTORY_VERSIONS, SECOND_MS
+from wfstate.rules.limits import SECOND_MS
 from wfstate.store.sizes import bytes_of
 from wfstate_client import Client
 
@@ -16,7 +16,7 @@ MONTH = prices.DAYS_A_MONTH * 24 * HOUR
 _INDEX_BYTES = 100
 
 # How many workflows there are, and the seconds between each one's runs.
-LOADS = {"Idle": (0, 60), "A run each minute": (1, 60), "100 calls a second": (20, 1)}
+LOADS = {"Idle": (0, 60), "A run each minute": (1, 60), "20 runs a second": (20, 1)}
 
 # A kind of resource that is in neither set has not been priced, and fails the bill's test.
 CHARGED = {
@@ -38,22 +38,17 @@ def poll(client: Client, newest: int) -> None:
     client.state.set("cursor", newest, expected_version=cursor.version)
 
 
-def _one_run(stack: MeteredStack, period: float) -> Usage:
-    """Of a workflow that has run for so long that its history and its storage have levelled off."""
-    poll(stack.client, 21_000_000)
-    items = stack.table.rows
-    (cursor,) = [address for address, item in items.items() if item.fields.get("key") == "cursor"]
-    aged = {**items[cursor].fields, "version": 2 * HISTORY_VERSIONS}
-    items[cursor] = items[cursor]._replace(fields=aged)
-
-    before = set(items)
-    usage = stack.usage_of(lambda client: poll(client, 21_000_001))
-    for address in items.keys() - before:
-        copies = (items[address].purge_at - stack.clock.now() / SECOND_MS) / period
-        if address.partition != cursor.partition:
-            copies = min(copies, HISTORY_VERSIONS)
-        usage["stored_bytes"] += copies * (bytes_of(address, items[address]) + _INDEX_BYTES)
-    return usage
+def _one_run(stack: MeteredStack, period: float, window: int) -> Usage:
+    """Of a workflow that has run for so long that its storage has levelled off."""
+    stack.usage_of(lambda client: poll(client, 21_000_000))
+    rows, before = stack.table.rows, set(stack.table.rows)
+    # The runs that fall in one of the stream's batching windows share a batch.
+    runs = max(1, int(window / period))
+    usage = stack.usage_of(lambda client: [poll(client, 21_000_001 + n) for n in range(runs)])
+    for address in rows.keys() - before:
+        copies = (rows[address].purge_at - stack.clock.now() / SECOND_MS) / period
+        usage["stored_bytes"] += copies * (bytes_of(address, rows[address]) + _INDEX_BYTES)
+    return Counter({name: amount / runs for name, amount in usage.items()})
 
 
 def monthly_usage(workflows: int, period: float, **parameters: Any) -> Usage:
@@ -65,7 +60,8 @@ def monthly_usage(workflows: int, period: float, **parameters: Any) -> Usage:
     def in_use(kind: str) -> int:
         return sum(name.startswith(f"{kind} ") for name in +month)
 
-    run = _one_run(stack, period)
+    _, with_events, without = properties("StreamMapping")["MaximumBatchingWindowInSeconds"]
+    run = _one_run(stack, period, with_events if stack.parameters["EventBusName"] else without)
     month["stored_bytes"] = workflows * run.pop("stored_bytes")
     add(run, workflows * MONTH / period)
     cached_for = properties("Api")["Auth"]["Authorizers"]["Token"]["Identity"]["ReauthorizeEvery"]
@@ -74,10 +70,9 @@ def monthly_usage(workflows: int, period: float, **parameters: Any) -> Usage:
         month["new_connections"] = month["invocations"]
     month["cold_starts"] = in_use("function") * MONTH / HOUR
 
-    schedule = properties("Sweep")["Events"]["Timer"]["Properties"]["Schedule"]
-    minutes = int(schedule.removeprefix("rate(").removesuffix(" minutes)"))
+    assert properties("Sweep")["Events"]["Timer"]["Properties"]["Schedule"] == "rate(1 hour)"
     # The sweep's pulse also starts the stream's function, unless the workflows keep that warm.
-    add(stack.sweep() + Counter(cold_starts=1 if workflows else 2), MONTH / (minutes * 60))
+    add(stack.sweep() + Counter(cold_starts=1 if workflows else 2), MONTH / HOUR)
     month["metrics"] = in_use("metric")
     month["alarms"] = resource_kinds()["CloudWatch::Alarm"]
     return month

@@ -116,7 +116,7 @@ def cases(stack: MeteredStack) -> list[Case]:
 
 def usage_to_create(nth_key: int) -> Usage:
     stack = MeteredStack(StateKeys=MOST_KEYS)
-    fill_with_keys(stack.client, nth_key - 1)
+    stack.usage_of(lambda client: fill_with_keys(client, nth_key - 1))
     return stack.usage_of(lambda client: client.state.set("last", _VALUE))
 
 

@@ -36,10 +36,19 @@ Usage = Counter[str]
 
 WORKFLOW = "price-alerts"
 # What AWS itself writes cannot be measured here. These are the lengths of its usual forms.
-_LAMBDA_LOG_BYTES = 270  # START, END and REPORT
-_ACCESS_LOG_VALUE_BYTES = 15
 _REPLY_HEADER_BYTES = 200
 _REQUEST_ID = "r" * 16
+_ACCESS_LOG_VALUES = {
+    "${AWS::StackName}": "wfstate",
+    "$context.requestId": _REQUEST_ID,
+    "$context.identity.sourceIp": "203.0.113.100",
+    "$context.authorizer.tokenId": "t" * 16,
+    "$context.routeKey": "POST {path}",
+    "$context.status": "200",
+    "$context.responseLatency": "30",
+    "$context.authorizer.error": "-",
+    "$context.integrationErrorMessage": "-",
+}
 _TRACE = "Root=1-00000000-" + "0" * 24
 
 
@@ -127,6 +136,19 @@ def _matches(pattern: Any, found: Any) -> bool:
     )
 
 
+def let_through(records: list[Any], with_events: bool) -> list[Any]:
+    """Those that the stream's function gets."""
+    filters = properties("StreamMapping")["FilterCriteria"]["Filters"]
+    # The one filter that is under a condition is for events.
+    for_events = [each[1] for each in filters if isinstance(each, list) and with_events]
+    patterns = [each for each in filters if isinstance(each, dict)] + for_events
+    return [
+        record
+        for record in records
+        if any(_matches(json.loads(each["Pattern"]), record) for each in patterns)
+    ]
+
+
 class MeteredStack(Embedded):
     """The keywords are the template's parameters."""
 
@@ -145,6 +167,7 @@ class MeteredStack(Embedded):
         """Besides amounts, it has a key for each function that ran and each metric it sent."""
         self._usage.clear()
         work(self.client)
+        self._follow_stream()
         return self._usage.copy()
 
     def post_bare(self, operation: str, **fields: object) -> None:
@@ -153,6 +176,7 @@ class MeteredStack(Embedded):
 
     def token_check(self) -> Usage:
         token = self.client.tokens.create(WORKFLOW).token
+        self._follow_stream()
         self._usage.clear()
         with self._invocation("authorizer"):
             event = {"headers": {"authorization": f"Bearer {token}"}}
@@ -176,27 +200,18 @@ class MeteredStack(Embedded):
         assert reply["statusCode"] == 200, reply
         self.operations_called.add(name)
 
-        fields = json.loads(properties("Api")["AccessLogSettings"]["Format"])
-        line = dict.fromkeys(fields, "v" * _ACCESS_LOG_VALUE_BYTES)
-        line["route"] = f"POST {operation.path}"
+        line = properties("Api")["AccessLogSettings"]["Format"]
+        for variable, text in _ACCESS_LOG_VALUES.items():
+            line = line.replace(variable, text.format(path=operation.path))
+        assert "$" not in line
         sent = len(reply["body"]) + _REPLY_HEADER_BYTES
-        self._usage.update(requests=1, log_bytes=len(json.dumps(line)), bytes_out=sent)
-        self._follow_stream()
+        self._usage.update(requests=1, log_bytes=len(line), bytes_out=sent)
         return reply
 
     def _follow_stream(self) -> None:
-        """One request's changes are one batch. A busy stream has fewer and larger ones."""
+        """The changes of one piece of work are one batch."""
         bus = EventBridge() if self.parameters["EventBusName"] else None
-        filters = properties("StreamMapping")["FilterCriteria"]["Filters"]
-        # The one filter that is under a condition is for events.
-        for_events = [each[1] for each in filters if isinstance(each, list) and bus]
-        patterns = [each for each in filters if isinstance(each, dict)] + for_events
-        records = [
-            record
-            for record in self.table.take_records()
-            if any(_matches(json.loads(each["Pattern"]), record) for each in patterns)
-        ]
-        if records:
+        if records := let_through(self.table.take_records(), with_events=bus is not None):
             with self._invocation("stream"):
                 assert not deliver(records, self.services, bus, metrics=True)
         if bus:
@@ -218,7 +233,7 @@ class MeteredStack(Embedded):
             redirect_stdout(log),
         ):
             yield
-        self._usage.update(invocations=1, log_bytes=len(log.getvalue()) + _LAMBDA_LOG_BYTES)
+        self._usage.update(invocations=1, log_bytes=len(log.getvalue()))
         self._usage[f"function {function}"] = 1
         for line in map(json.loads, log.getvalue().splitlines()):
             for group in line.get("_aws", {}).get("CloudWatchMetrics", ()):

@@ -44,9 +44,9 @@ class Calls:
 
     async def serve(self, operation: Operation, event: dict[str, Any]) -> Response:
         if self._is_quick_read(operation) and len(event["body"]) <= _MOST_BYTES_ON_THE_LOOP:
-            return serve_http(operation, event, self._services, False, logging.DEBUG)
+            return serve_http(operation, event, self._services, False)
         engine = Engine(self._services_for(event))
-        with observed(operation.name, engine, metrics=False) as line:
+        with observed(operation.name, engine, False, logging.INFO) as line:
             try:
                 return await self._check_and_run(operation, event, engine, line)
             except asyncio.CancelledError:
@@ -59,7 +59,9 @@ class Calls:
         """Decoding a file takes several times its size, so one thread does it for all."""
         services = self._services_for(event)
         return await self._decoder.run(
-            lambda: serve_http(operation, {**event, "body": body.read()}, services, False)
+            lambda: serve_http(
+                operation, {**event, "body": body.read()}, services, False, logging.INFO
+            )
         )
 
     def _is_quick_read(self, operation: Operation) -> bool:

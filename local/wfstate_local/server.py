@@ -1,6 +1,5 @@
 """Listening, and the housekeeping that goes on meanwhile."""
 
-import logging
 import socket
 import threading
 from contextlib import suppress
@@ -53,10 +52,10 @@ def http_server(app: Any) -> uvicorn.Server:
 
 def sweep(services: Services) -> None:
     """Remove old files, and the items that DynamoDB's TTL would. A failure is logged."""
-    with suppress(Problem), observed("sweep", Engine(services), False, logging.DEBUG) as line:
+    with suppress(Problem), observed("sweep", Engine(services), metrics=False) as line:
         line["removed"] = hosting.sweep(services)
     if isinstance(store := services.store(), SqliteStore):
-        with suppress(Problem), observed("purge", Engine(services), False, logging.DEBUG) as line:
+        with suppress(Problem), observed("purge", Engine(services), metrics=False) as line:
             try:
                 line["removed"] = store.purge(services.clock.now())
             except StoreError as failure:

@@ -10,6 +10,7 @@ from wfstate.engine.engine import Engine
 from wfstate.engine.events import events_for
 from wfstate.rules import limits
 from wfstate.store.port import Put
+from wfstate_local.sqlite_store import SqliteStore
 
 
 class Streaming(Watched):
@@ -41,7 +42,7 @@ def catch_up(api, stream, store):
     def follow(changes=None):
         for change in stream.changes if changes is None else changes:
             if upkeep := history.upkeep_for(*change, 30):
-                history.carry_out(Engine(api.with_store(store).services), upkeep)
+                history.carry_out(Engine(api.with_store(store).services), upkeep, {})
 
     return follow
 
@@ -170,9 +171,11 @@ def test_only_so_many_versions_are_kept(api, store, catch_up, monkeypatch):
         monkeypatch.setattr(module, "HISTORY_VERSIONS", 4)
     write(api, *range(1, 7))
     api.ok("workflow/commit", steps=[{"operation": "state/increment", "key": "k"}] * 2)
-    catch_up()
+    if not (is_local := isinstance(store, SqliteStore)):
+        catch_up()
     assert shown(api) == [(8, 8), (6, 6), (5, 5)]
-    assert sum("version#" in row for row in contents(store)) == 2
+    # On DynamoDB the rest are left to TTL.
+    assert sum("version#" in row for row in contents(store)) == (2 if is_local else 6)
 
 
 def test_history_comes_in_pages_of_at_most_a_mebibyte(api_on, sqlite_store):

@@ -14,14 +14,9 @@ def test_the_monthly_bills_are_those_shown():
     assert bill.bill_table() in PAGE
 
 
-def test_a_run_each_minute_costs_under_two_and_a_half_dollars():
-    usage = bill.monthly_usage(*bill.LOADS["A run each minute"])
-    assert sum(prices.by_service(usage).values()) < 2.50
-
-
-def test_the_busy_load_is_100_calls_a_second():
-    usage = bill.monthly_usage(*bill.LOADS["100 calls a second"])
-    assert usage["requests"] == pytest.approx(100 * bill.MONTH)
+@pytest.mark.parametrize(("load", "most"), [("A run each minute", 1.25), ("20 runs a second", 700)])
+def test_a_load_costs_less_than_its_target(load, most):
+    assert sum(prices.by_service(bill.monthly_usage(*bill.LOADS[load])).values()) < most
 
 
 def test_the_template_has_nothing_that_the_bill_leaves_out():

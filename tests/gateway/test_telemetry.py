@@ -5,9 +5,8 @@ import pytest
 
 from tests.support.api import http_event
 from tests.support.stores import Watched, raising
-from wfstate.engine.engine import Engine
 from wfstate.gateway.dispatch import dispatch
-from wfstate.gateway.telemetry import OPERATION_METRICS, logger, observed
+from wfstate.gateway.telemetry import OPERATION_METRICS, logger
 from wfstate.operations.catalogue import OPERATIONS
 
 
@@ -25,41 +24,30 @@ def observe(capsys):
         printed = capsys.readouterr().out
         assert "private" not in printed + "".join(lines)
         metrics = [json.loads(line) for line in printed.splitlines() if "_aws" in line]
-        return response, json.loads(lines[-1]), metrics
+        return response, json.loads(lines[-1]) if lines else None, metrics
 
     logger().addHandler(handler)
     yield call
     logger().removeHandler(handler)
 
 
-def test_a_call_reports_operation_outcome_attempts_and_latency(api, store, observe, monkeypatch):
+def test_if_asked_a_call_reports_its_attempts_and_latency(api, store, observe, monkeypatch):
     monkeypatch.setenv(OPERATION_METRICS, "true")
     rival = {("commit", 1): lambda: api.ok("state/set", key="rival", value=1)}
-    _, line, (metrics, whole_stack) = observe(api.with_store(Watched(store, rival)))
-    assert (line["operation"], line["outcome"], line["attempts"]) == ("state/set", "ok", 2)
+    _, _, (metrics,) = observe(api.with_store(Watched(store, rival)))
     assert (metrics["operation"], metrics["Attempts"]) == ("state/set", [2])
-    assert metrics["Latency"] == whole_stack["Latency"] == [line["latencyMs"]]
+    assert metrics["Latency"][0] > 0
+    assert observe(api, expectedVersion=4)[2][0]["Refusals"] == [1]
 
 
-def test_by_default_metrics_are_only_for_the_whole_stack(api, observe):
-    _, _, (metrics,) = observe(api)
-    (group,) = metrics["_aws"]["CloudWatchMetrics"]
-    assert group["Dimensions"] == [["service"]]
-    assert group["Metrics"] == [{"Name": "Latency", "Unit": "Milliseconds"}]
+def test_by_default_a_success_leaves_nothing_that_cloudwatch_charges_for(api, observe):
+    assert observe(api)[1:] == (None, [])
 
 
-@pytest.mark.parametrize("function", ["authorizer", "stream", "sweep"])
-def test_what_is_not_a_call_adds_nothing_to_the_stacks_latency(api, function, capsys):
-    with observed(function, Engine(api.services), metrics=True):
-        pass
-    assert "_aws" not in capsys.readouterr().out
-
-
-def test_a_version_conflict_is_an_ordinary_outcome(api, observe):
-    _, line, (metrics,) = observe(api, expectedVersion=4)
-    assert (line["level"], line["outcome"]) == ("INFO", "version_conflict")
-    assert "Faults" not in metrics
-    assert metrics["Refusals"] == [1]
+def test_a_version_conflict_is_logged_and_is_no_fault(api, observe):
+    _, line, metrics = observe(api, expectedVersion=4)
+    assert (line["level"], line["operation"]) == ("INFO", "state/set")
+    assert (line["outcome"], line["attempts"], metrics) == ("version_conflict", 1, [])
 
 
 @pytest.mark.parametrize(("setting", "counts"), [("false", [[1]]), ("true", [[1], [1]])])

@@ -173,10 +173,30 @@ def test_a_drain_tries_each_item_once_though_failures_are_free_at_once(
     assert [each for each, status in statuses("s").items() if status == "done"] == ["c", "e"]
 
 
-def test_bad_terms_are_refused_before_anything_is_claimed(block, rival):
-    with pytest.raises(errors.InvalidRequest), block(ttl="soon"):
+@pytest.mark.parametrize(
+    "terms",
+    [
+        *({"ttl": each} for each in ("soon", 0.5, "1M", "1e3", True, "1654w")),
+        *({"retry_after": each} for each in (-1, 10**9)),
+        {"retry_after": "2m", "max_retry_after": 60},
+        {"sliding": True},
+        {"max_failures": 0},
+    ],
+    ids=str,
+)
+def test_bad_terms_are_refused_before_anything_is_claimed(block, rival, network, terms):
+    with pytest.raises(errors.InvalidRequest), block(**terms):
         pytest.fail("The block was entered.")
     assert rival_claims(rival, IDS) == IDS
+    network.breaches.clear()  # Some of these are outside the schema too.
+
+
+@pytest.mark.parametrize("ttl", ["30d", "PT1H", "3600", 3600])
+def test_good_terms_cost_no_call(client, network, ttl):
+    terms = {"ttl": ttl, "sliding": True, "retry_after": "1m", "max_retry_after": "1h"}
+    with client.once.claiming("s", "a", **terms, max_failures=3) as claim:
+        claim.confirm("a")
+    assert (len(network.sent("once/confirm")), network.sent("once/fail")) == (1, [])
 
 
 def test_a_lock_is_waited_for_until_its_holders_lease_ends(client, rival, time, statuses):

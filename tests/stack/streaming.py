@@ -77,10 +77,12 @@ class EventBridge:
         return [(entry["DetailType"], json.loads(entry["Detail"])) for entry in sent]
 
 
-def deliver(records, services, bridge=None, metrics=False):
+def deliver(records, services, bridge=None, metrics=False, lag_seconds=0):
     """Invokes the function, and returns the records that Lambda would send again."""
     bus = EventBus(bridge, "orders") if bridge else None
-    failures = follow({"Records": records}, services, bus, metrics)["batchItemFailures"]
+    sent_at = {"ApproximateCreationDateTime": services.clock.now() // 1000 - lag_seconds}
+    dated = [{**record, "dynamodb": record["dynamodb"] | sent_at} for record in records]
+    failures = follow({"Records": dated}, services, bus, metrics)["batchItemFailures"]
     failed = {failure["itemIdentifier"] for failure in failures}
     numbers = [record["dynamodb"]["SequenceNumber"] for record in records]
     return records[min(map(numbers.index, failed), default=len(records)) :]

@@ -65,4 +65,5 @@ def sample_event(folder):
 def sweep_seconds(template):
     (timer,) = of_type(template, "Events::Rule").values()
     assert timer["Targets"][0]["Arn"] == {"Fn::GetAtt": ["Sweep", "Arn"]}
-    return 60 * int(timer["ScheduleExpression"].removeprefix("rate(").removesuffix(" minutes)"))
+    count, unit = timer["ScheduleExpression"].removeprefix("rate(").split()
+    return int(count) * (3600 if unit.startswith("hour") else 60)

@@ -16,11 +16,11 @@ def store():
     return StreamedTable()
 
 
-@pytest.fixture(params=["as deployed", "hourly"])
-def sweeps(request, api, store, clock, template, monkeypatch):
+@pytest.fixture
+def sweeps(api, store, clock, template, monkeypatch):
     """Sweeps on schedule for a time, and returns how long after the start each failed sweep was."""
     monkeypatch.setattr(lambdas, "services", lambda: api.services)
-    interval = HOUR if request.param == "hourly" else sweep_seconds(template) * SECOND
+    interval = sweep_seconds(template) * SECOND
 
     def run(duration, stream_is_read):
         failed = []

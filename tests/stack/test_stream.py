@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from benchmarks.metered import let_through
 from tests.stack.streaming import EventBridge, StreamedTable, deliver, shuffled_between_items
 from tests.stack.templates import of_type
 from tests.support.api import pages
@@ -137,7 +138,9 @@ def test_a_record_that_comes_again_after_an_erasure_stores_nothing(api, store, e
     assert stored_values(store) == set()
 
 
-def test_an_erasure_that_outlasts_one_calls_time_is_finished_in_one_invocation(api, store, clock):
+def test_an_erasure_that_outlasts_one_calls_time_goes_on_from_a_record_of_its_own(
+    api, store, clock
+):
     for _ in range(150):
         api.ok("state/set", key="k", value="v" * 8000)
     deliver(store.take_records(), api.services)
@@ -145,16 +148,17 @@ def test_an_erasure_that_outlasts_one_calls_time_is_finished_in_one_invocation(a
     slowness = {("commit", number): lambda: clock.advance(4 * SECOND) for number in range(100)}
     slow = api.with_store(Watched(store, slowness))
 
-    started = clock.now()
-    assert deliver(store.take_records(), slow.services) == []
-    assert clock.now() - started > 2 * CALL_MS
+    times = []
+    while records := let_through(store.take_records(), with_events=False):
+        started = clock.now()
+        assert deliver(records, slow.services) == []
+        times.append(clock.now() - started)
+    assert sum(times) > 2 * CALL_MS > max(times)
     assert stored_values(store) == set()
 
 
-@pytest.mark.parametrize(("days", "writes"), [(30, ["Put", "Delete"]), (0, [])])
-def test_a_change_past_the_last_version_that_is_kept_costs_nothing_with_history_off(
-    api, store, days, writes
-):
+@pytest.mark.parametrize(("days", "writes"), [(30, ["Put"]), (0, [])])
+def test_a_change_past_the_last_version_that_is_shown_deletes_none(api, store, days, writes):
     api.ok("state/set", key="k", value=1)
     ((address, entry),) = [each for each in store.rows.items() if "value" in each[1].fields]
     store.rows[address] = entry._replace(fields={**entry.fields, "version": HISTORY_VERSIONS})
@@ -249,6 +253,13 @@ def test_parking_an_id_raises_the_alarms_metric_and_a_mere_failure_does_not(
     (line,) = [vars(each) for each in caplog.records if each.msg == "parked"]
     assert (line["owner"], line["workflowId"], line["set"]) == ("acme", "wf", "s")
     assert "private" not in str(line)
+
+
+@pytest.mark.parametrize(("lag", "alarms"), [(300, False), (301, True)])
+def test_a_stream_that_is_behind_raises_the_faults_alarm(api, store, template, capsys, lag, alarms):
+    api.ok("state/set", key="k", value=1)
+    assert deliver(store.take_records(), api.services, lag_seconds=lag) == []
+    assert (watched_by(template, "FaultsAlarm") in metrics_in(capsys.readouterr().out)) == alarms
 
 
 def test_a_record_that_cannot_be_read_fails_from_there_and_raises_the_faults_alarm(

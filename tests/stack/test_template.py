@@ -153,7 +153,7 @@ def test_each_function_has_its_own_role_and_its_own_expiring_log_group(template,
 
     for name, function in functions.items():
         assert function["Role"] == {"Fn::GetAtt": [f"{name}Role", "Arn"]}
-        assert function["LoggingConfig"] == {"LogGroup": {"Ref": f"{name}Logs"}}
+        assert function["LoggingConfig"]["LogGroup"] == {"Ref": f"{name}Logs"}
         assert groups[f"{name}Logs"] == {"RetentionInDays": {"Ref": "LogRetentionDays"}}
 
 
@@ -213,17 +213,34 @@ def test_every_alarm_notifies_and_none_counts_a_refusal_as_an_error(template):
         assert alarm["AlarmActions"] == [{"Ref": "AlarmTopic"}]
         if alarm["Namespace"] == "AWS/Lambda":
             (dimension,) = alarm["Dimensions"]
-            assert dimension["Value"] in ({"Ref": "Sweep"}, {"Ref": "Stream"})
+            assert dimension["Value"] == {"Ref": "Sweep"}
 
 
-def test_the_access_log_is_one_line_of_json_with_the_status_that_its_filter_reads(template):
+def test_the_gateways_own_failures_count_in_the_metric_that_the_faults_alarm_watches(template):
     (stage,) = of_type(template, "ApiGatewayV2::Stage").values()
-    (throttles,) = of_type(template, "Logs::MetricFilter").values()
-    line = stage["AccessLogSettings"]["Format"]
+    (faults,) = of_type(template, "Logs::MetricFilter").values()
+    (metric,), line = (
+        faults["MetricTransformations"],
+        stage["AccessLogSettings"]["Format"]["Fn::Sub"],
+    )
+    alarm = of_type(template, "CloudWatch::Alarm")["FaultsAlarm"]
 
     assert "\n" not in line
     assert json.loads(line)["status"] == "$context.status"
-    assert throttles["FilterPattern"] == '{ $.status = "429" }'
+    assert faults["FilterPattern"] == '{ $.status = "429" || $.status = "5*" }'
+    assert (metric["MetricNamespace"], metric["MetricName"]) == (
+        alarm["Namespace"],
+        alarm["MetricName"],
+    )
+    assert metric["Dimensions"] == [{"Key": "service", "Value": "$.service"}]
+    assert alarm["Dimensions"] == [{"Name": "service", "Value": {"Ref": "AWS::StackName"}}]
+    assert json.loads(line)["service"] == "${AWS::StackName}"
+
+
+def test_lambda_logs_no_lines_for_a_success_and_keeps_the_lines_that_carry_metrics(functions):
+    # The bill leaves out Lambda's own lines. A metric's line has no level, so counts as INFO.
+    wanted = {"LogFormat": "JSON", "SystemLogLevel": "WARN", "ApplicationLogLevel": "INFO"}
+    assert all(each["LoggingConfig"].items() > wanted.items() for each in functions.values())
 
 
 def test_the_stack_is_within_cloudformations_limits(template):

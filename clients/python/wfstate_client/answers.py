@@ -9,8 +9,9 @@ from wfstate_client.encoding import Duration, id_text
 from wfstate_client.errors import ConditionFailed, Refused, ResultNotKept
 from wfstate_client.failures import outcome_of
 from wfstate_client.handling import check_function
-from wfstate_client.lease import Lease, Terms
+from wfstate_client.lease import Lease
 from wfstate_client.results import Id
+from wfstate_client.terms import Terms
 from wfstate_client.wanted import wanting
 
 

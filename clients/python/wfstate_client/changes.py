@@ -14,8 +14,9 @@ from wfstate_client.encoding import Document, Duration, id_text
 from wfstate_client.entries import checked_member
 from wfstate_client.errors import ConditionFailed, IdsBusy, InvalidRequest, TooManyRemovals
 from wfstate_client.handling import Handler
-from wfstate_client.lease import Lease, Terms
+from wfstate_client.lease import Lease
 from wfstate_client.results import Id
+from wfstate_client.terms import Terms
 from wfstate_client.wanted import Wanted, wanting
 
 Rows = Mapping[Any, object] | Iterable[tuple[Any, object]]

@@ -14,12 +14,12 @@ from wfstate_client.drivers import AsyncioDriver, BlockingDriver
 from wfstate_client.encoding import Document, Duration, Token
 from wfstate_client.holding import Guard, Holding
 from wfstate_client.in_process import transport_and_clock
-from wfstate_client.lease import DEFAULT_SECONDS
 from wfstate_client.lock import AsyncCursor, AsyncLock, Cursor, Lock
 from wfstate_client.locking import locked
 from wfstate_client.memory import AsyncMemory, Memory
 from wfstate_client.results import Id
 from wfstate_client.settings import find_settings
+from wfstate_client.terms import DEFAULT_SECONDS
 from wfstate_client.tokens import AsyncTokens, Tokens
 
 _ATTEMPTS = 6

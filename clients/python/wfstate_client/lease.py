@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,10 +15,8 @@ from wfstate_client.caller import Caller, WriteOptions
 from wfstate_client.commit import Committed, as_one_step
 from wfstate_client.connection import new_name
 from wfstate_client.encoding import (
-    Duration,
     IdOrEntry,
     Ids,
-    Token,
     as_json,
     duration,
     given,
@@ -38,11 +35,10 @@ from wfstate_client.holding import Holding
 from wfstate_client.ledger import Ledger, Status
 from wfstate_client.results import Claimed, Confirmed, Failed, Id, Released, Result, Taken
 from wfstate_client.steps import Step
+from wfstate_client.terms import Terms
 
 R = TypeVar("R")
 
-# A lease that is renewed can be short, so that the work of a run that died soon comes free.
-DEFAULT_SECONDS = 60
 
 # As shares of the lease. They leave room for several failed renewals before it ends.
 _RENEW_AFTER = 1 / 3
@@ -56,22 +52,6 @@ _UNREPORTED = (Status.HELD, Status.SETTLING, Status.ENDED)
 # For a handled id, the answer to its confirmation says whose it is.
 _WITHOUT_LEASE = {Status.HELD: Status.LOST, Status.SETTLING: Status.ENDED}
 _ON_REFUSAL = {Status.SETTLING: Status.HELD, Status.ENDED: Status.LOST}
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What a block was told about its ids."""
-
-    set_name: str
-    lease_seconds: Duration = DEFAULT_SECONDS
-    ttl: Duration | None = None
-    sliding: bool = False
-    retry_after: Duration | None = None
-    max_failures: int | None = None
-    run_id: Token | None = None
-    max_retry_after: Duration | None = None
-    shared: bool = False
-    """The run works on other ids meanwhile, under leases of their own."""
 
 
 class _Past(NamedTuple):
@@ -338,10 +318,8 @@ class Lease:
 
     async def check_terms(self) -> None:
         """Bad terms must be refused now, and not after the first id has been acted on."""
-        if self.terms.ttl is not None or self.terms.sliding:
+        if not self.terms.are_plainly_good:
             await self._send(self._confirmation([]))
-        limits = (self.terms.max_failures, self.terms.max_retry_after)
-        if self.terms.retry_after not in (None, 0) or limits != (None, None):
             await self._send(self._failure([], None))
 
     async def _confirm(self, names: list[str], persists: bool = True) -> bool:

@@ -13,9 +13,10 @@ from wfstate_client.caller import Caller
 from wfstate_client.encoding import Duration, Token, id_text, seconds_in
 from wfstate_client.errors import ConditionFailed, LockBusy
 from wfstate_client.holding import Guard, Holding, entered
-from wfstate_client.lease import Lease, Terms
+from wfstate_client.lease import Lease
 from wfstate_client.ledger import Status
 from wfstate_client.results import Id
+from wfstate_client.terms import Terms
 
 LOCK_SET = "wfstate:locks"
 

@@ -21,7 +21,7 @@ from wfstate_client.claim import AsyncBatch, AsyncClaim, Batch, Claim
 from wfstate_client.encoding import Duration, Ids, Token, duration, given
 from wfstate_client.entries import Items
 from wfstate_client.handling import Handler
-from wfstate_client.lease import DEFAULT_SECONDS, Lease, Terms
+from wfstate_client.lease import Lease
 from wfstate_client.locking import locked
 from wfstate_client.results import (
     Added,
@@ -38,6 +38,7 @@ from wfstate_client.results import (
     Taken,
 )
 from wfstate_client.stopping import Flag
+from wfstate_client.terms import DEFAULT_SECONDS, Terms
 from wfstate_client.wanted import wanting
 from wfstate_client.workers import Workers
 

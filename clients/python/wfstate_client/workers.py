@@ -13,9 +13,10 @@ from wfstate_client.batches import check_count
 from wfstate_client.caller import Caller
 from wfstate_client.errors import LeaseLost, OutcomeUnknown, Unavailable
 from wfstate_client.handling import Handler
-from wfstate_client.lease import Lease, Terms
+from wfstate_client.lease import Lease
 from wfstate_client.results import Item, Taken
 from wfstate_client.stopping import Flag, hearing_sigterm
+from wfstate_client.terms import Terms
 
 log = logging.getLogger("wfstate")
 

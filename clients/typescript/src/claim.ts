@@ -7,7 +7,8 @@ import type { TakenItem } from "./core/generated/types.js";
 import { type Id, idOf, idText, oneOrMany } from "./core/ids.js";
 import type { Json } from "./core/numbers.js";
 import { Handler } from "./handling.js";
-import type { FailTerms, Lease, Turn } from "./lease.js";
+import type { Lease, Turn } from "./lease.js";
+import type { FailTerms } from "./terms.js";
 import { type Answer, checkOptions, type Committed, type Ids } from "./requests.js";
 import type { Wanted } from "./wanted.js";
 

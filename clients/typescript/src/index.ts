@@ -36,7 +36,7 @@ export type * from "./core/generated/types.js";
 export type { Id, IdWith } from "./core/ids.js";
 export { readJson, writeJson } from "./core/json.js";
 export { Decimal, type Json, type Numeric } from "./core/numbers.js";
-export type { Terms } from "./lease.js";
+export type { Terms } from "./terms.js";
 export type { Cursor, CursorOptions, Lock } from "./lock.js";
 export type { LockOptions } from "./locking.js";
 export type { Memory } from "./memory.js";

@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import type { Clock } from "./clock.js";
 import type { Caller } from "./core/caller.js";
 import type { Pace } from "./core/connection.js";
-import { type Duration, secondsIn } from "./core/durations.js";
+import { secondsIn } from "./core/durations.js";
 import {
   ConditionFailed,
   InvalidRequest,
@@ -21,6 +21,7 @@ import { asReadBack, writeJson } from "./core/json.js";
 import type { Json } from "./core/numbers.js";
 import { errorText, isTheIdsFault } from "./failures.js";
 import { Ledger, LOST, RENEWED, type Status, UNREPORTED, WITHOUT_LEASE } from "./ledger.js";
+import { arePlainlyGood, type FailTerms, type LeaseTerms } from "./terms.js";
 
 // A lease that is renewed can be short, so that the work of a run that died soon comes free.
 const DEFAULT_SECONDS = 60;
@@ -30,28 +31,6 @@ const RENEW_AFTER = 1 / 3;
 const RETRY_AFTER = 1 / 20;
 const REQUEST_TIMEOUT = 1 / 8;
 const SHORTEST_TIMEOUT_MS = 2000;
-
-export interface FailTerms {
-  /** How long a failed id waits before a run can have it again. */
-  retryAfter?: Duration;
-  /** Double that wait at each failure, up to this. */
-  maxRetryAfter?: Duration;
-  /** At this many failures an id is parked. */
-  maxFailures?: number;
-}
-
-export interface Terms extends FailTerms {
-  leaseSeconds?: Duration;
-  /** How long a confirmed id is remembered. */
-  ttl?: Duration;
-  sliding?: boolean;
-  runId?: Id;
-}
-
-export interface LeaseTerms extends Terms {
-  /** The run works on other ids meanwhile, under leases of their own. */
-  shared?: boolean;
-}
 
 /** An id's name, with what a loop gives for it. */
 export type Turn<Entry> = readonly [name: string, entry: Entry];
@@ -341,13 +320,9 @@ export class Lease {
 
   /** Bad terms must be refused now, and not after the first id has been acted on. */
   async checkTerms(): Promise<void> {
-    const { ttl, sliding, retryAfter = 0, maxRetryAfter, maxFailures } = this.terms;
-    if (ttl !== undefined || sliding !== undefined) {
-      await this.caller.call("once/confirm", this.#confirmation([]));
-    }
-    if (retryAfter !== 0 || (maxRetryAfter ?? maxFailures) !== undefined) {
-      await this.caller.call("once/fail", this.#failure([]));
-    }
+    if (arePlainlyGood(this.terms)) return;
+    await this.caller.call("once/confirm", this.#confirmation([]));
+    await this.caller.call("once/fail", this.#failure([]));
   }
 
   /** Says whether another run had taken any of them. */

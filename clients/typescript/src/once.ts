@@ -13,7 +13,8 @@ import type { Json } from "./core/numbers.js";
 import { lockOnSet } from "./core/readings.js";
 import { errorText } from "./failures.js";
 import { Handler } from "./handling.js";
-import { Lease, type LeaseTerms, only, type Terms } from "./lease.js";
+import { Lease, only } from "./lease.js";
+import type { LeaseTerms, Terms } from "./terms.js";
 import { locked } from "./locking.js";
 import {
   type Answer,

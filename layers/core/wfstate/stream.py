@@ -5,6 +5,7 @@ Lambda sends a batch again from its first failed record, so all that is done her
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from aws_lambda_powertools.utilities.batch import (
@@ -19,21 +20,33 @@ from wfstate.aws.dynamodb import address_of, row_of
 from wfstate.aws.event_bus import MOST_EVENTS_PER_CALL, EventBus
 from wfstate.engine.engine import Engine
 from wfstate.engine.events import Event, events_for
-from wfstate.engine.history import Upkeep, carry_out, upkeep_for
+from wfstate.engine.history import (
+    KeyHistory,
+    Upkeep,
+    carry_out,
+    hand_on,
+    rest_of_erasure,
+    upkeep_for,
+)
 from wfstate.engine.layout import PULSE
 from wfstate.engine.pulse import answer_pulse
-from wfstate.gateway.telemetry import observed, report_parked
+from wfstate.gateway.telemetry import observed, report_lag, report_parked
+from wfstate.rules.limits import SECOND_MS
 from wfstate.rules.problems import OutcomeUnknown, Problem, Unavailable
 from wfstate.services import Services
 from wfstate.store.retries import batches
 
-# An engine stops at one call's time limit, and erasing a long history takes several times that.
-_MOST_ENGINES_PER_RECORD = 30
+_MOST_LAG_SECONDS = 300
 
 
 def follow(
     event: dict[str, Any], services: Services, bus: EventBus | None, metrics: bool
 ) -> PartialItemFailureResponse:
+    # It is reported first, in case this batch is what keeps running out of time.
+    written_at = event["Records"][0]["dynamodb"].get("ApproximateCreationDateTime")
+    lag = int(services.clock.now() / SECOND_MS - float(written_at)) if written_at else 0
+    if lag > _MOST_LAG_SECONDS:
+        report_lag(lag)
     batch = _Batch(services)
     processor = BatchProcessor(EventType.DynamoDBStreams, raise_on_entire_batch_failure=False)
     # Until it is known how far the batch got, all of it counts as failed.
@@ -56,6 +69,7 @@ class _Batch:
         self.events: list[tuple[str, Event]] = []
         """Each with its record's sequence number. They are sent together, at the end."""
         self.failure: Exception | None = None
+        self._erased: dict[KeyHistory, int] = {}
 
     def handle(self, record: DynamoDBRecord) -> None:
         # The records after a failure will come again anyway, and each could wait as long.
@@ -75,19 +89,20 @@ class _Batch:
             answer_pulse(Engine(self._services))
             return
         old = row_of(change["OldImage"]) if change.get("OldImage") else None
-        if upkeep := upkeep_for(address, old, new, self._services.limits.history_days):
+        days, now = self._services.limits.history_days, self._services.clock.now()
+        if upkeep := upkeep_for(address, old, new, days) or rest_of_erasure(address, new, now):
             self._carry_out(upkeep)
         self.events += [(change["SequenceNumber"], each) for each in events_for(address, old, new)]
 
     def _carry_out(self, upkeep: Upkeep) -> None:
-        for _ in range(_MOST_ENGINES_PER_RECORD):
-            engine = Engine(self._services)
-            try:
-                return carry_out(engine, upkeep)
-            except (OutcomeUnknown, Unavailable):
-                if not engine.store.wrote:
-                    raise
-        raise Unavailable
+        engine = Engine(self._services)
+        try:
+            carry_out(engine, upkeep, self._erased)
+        except (OutcomeUnknown, Unavailable):
+            # An engine stops at one call's time limit, and a history can take an hour to erase.
+            if not (upkeep.erased_through and engine.store.wrote):
+                raise
+            Engine(self._services).transact(partial(hand_on, upkeep.history))
 
 
 def _announce(events: list[Event], bus: EventBus | None) -> None:

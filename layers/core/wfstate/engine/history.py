@@ -58,7 +58,8 @@ class Upkeep(NamedTuple):
     kept: Row | None
     """The value that was replaced or deleted."""
     surplus: Sequence[int]
-    """The versions that are now too many."""
+    """The versions that are now too many. DynamoDB charges more to delete one than to store it
+    until TTL does, so there they are only hidden."""
     erased_through: int
     """Every version up to this one goes, or none if it is 0."""
 
@@ -77,18 +78,38 @@ def upkeep_for(address: Address, old: Row | None, new: Row, days: int) -> Upkeep
     return Upkeep(KeyHistory(workflow, key_hash_in(address)), kept, surplus, erased)
 
 
-def carry_out(engine: Engine, upkeep: Upkeep) -> None:
-    """For a store that does not do it in the change's own commit."""
+def carry_out(engine: Engine, upkeep: Upkeep, erased: dict[KeyHistory, int]) -> None:
+    """For a store that does not do it in the change's own commit.
+
+    `erased` remembers, for one batch of changes, how far each history has been erased. An erasure
+    that comes after it was read has a change of its own in a later batch.
+    """
     history, kept = upkeep.history, upkeep.kept
-    if kept and kept.fields["version"] > history.erased_through(engine):
+    if kept and history not in erased:
+        erased[history] = history.erased_through(engine)
+    if kept and kept.fields["version"] > erased[history]:
         engine.transact(partial(_keep, history, kept))
-    if upkeep.surplus:
-        engine.transact(partial(_delete, history, upkeep.surplus))
     has_more = upkeep.erased_through > 0
     while has_more:
         entries, has_more = history.page_from(engine, upkeep.erased_through, _ERASED_AT_ONCE)
         while entries:
             entries = engine.transact(partial(_delete_what_fits, history, entries))
+
+
+def hand_on(history: KeyHistory, unit: UnitOfWork) -> None:
+    """Leave the rest of an erasure to the stream's record of this write, so others get a turn."""
+    address = history.workflow.erasure(history.key_hash)
+    if erasure := unit.read(address):
+        unit.put(
+            address, {**erasure.fields, "erasing": "unfinished"}, (erasure.purge_at or 0) * 1000
+        )
+
+
+def rest_of_erasure(address: Address, row: Row, now: int) -> Upkeep | None:
+    if "erasing" not in row.fields:
+        return None
+    history = KeyHistory(Workflow(*address.partition.split("#")[1:]), key_hash_in(address))
+    return Upkeep(history, None, (), erased_through(row, now))
 
 
 def shown_until(kept: Row, days: int) -> int:
@@ -111,11 +132,6 @@ def _kept(old: Row, new: Row, days: int) -> Row | None:
 def _keep(history: KeyHistory, kept: Row, unit: UnitOfWork) -> None:
     address = history.address(kept.fields["version"])
     unit.put_part(address, kept.fields, (kept.purge_at or 0) * 1000)
-
-
-def _delete(history: KeyHistory, versions: Sequence[int], unit: UnitOfWork) -> None:
-    for version in versions:
-        unit.delete_part(history.address(version))
 
 
 def _delete_what_fits(history: KeyHistory, entries: list[Entry], unit: UnitOfWork) -> list[Entry]:

@@ -266,10 +266,12 @@ class StoredId:
             record = record._replace(long_id=long_id, not_before=not_before, due=due)
         # Were it purged at once, a late copy of the write that made it could make it again.
         keep_until = record.kept_until and max(record.kept_until, self.now + LATE_COPY_MS)
+        ends_a_claim = (self._written or _NEW).status == "claimed" != record.status
         self._follow(record)
         unit = self._workspace.unit
         unit.put(self._address, record.fields(), keep_until, record.format, record.note)
-        directory.ensure_listed(self._workspace)
+        if not ends_a_claim:  # which has listed the workflow already
+            directory.ensure_listed(self._workspace)
         return record
 
     def forget(self) -> None:

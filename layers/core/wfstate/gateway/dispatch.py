@@ -31,7 +31,7 @@ def serve_http(
     event: Mapping[str, Any],
     services: Services,
     metrics: bool,
-    success_level: int = logging.INFO,
+    success_level: int = logging.DEBUG,
 ) -> Response:
     engine = Engine(services)
     try:

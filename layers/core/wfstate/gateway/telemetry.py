@@ -1,4 +1,4 @@
-"""One log line and one set of metrics per call. Neither has a key, value, token or URL."""
+"""A call's log line and its metrics. Neither has a key, value, token or URL."""
 
 import logging
 import os
@@ -16,7 +16,6 @@ from wfstate.rules.problems import Internal, Problem
 
 SERVICE = "wfstate"
 OPERATION_METRICS = "WFSTATE_OPERATION_METRICS"
-_NOT_CALLS = ("authorizer", "stream", "sweep")
 
 
 @cache
@@ -27,9 +26,12 @@ def logger() -> Logger:
 
 @contextmanager
 def observed(
-    operation: str, engine: Engine, metrics: bool, success_level: int = logging.INFO
+    operation: str, engine: Engine, metrics: bool, success_level: int = logging.DEBUG
 ) -> Iterator[dict[str, object]]:
-    """Yields the log line, to be added to. Anything but a Problem is a bug, and leaves as one."""
+    """Yields the log line, to be added to. Anything but a Problem is a bug, and leaves as one.
+
+    By default a success is not logged, since the gateway's own log has a line for it.
+    """
     started = time.perf_counter()
     line: dict[str, object] = {"operation": operation, "outcome": "ok"}
     faulted = False
@@ -60,18 +62,12 @@ def observed(
 
 
 def _emit(operation: str, succeeded: bool, attempts: int, latency: float, faulted: bool) -> None:
-    """CloudWatch charges for each metric of each operation, so those are sent only if asked for."""
-    values: dict[str, float] = {"Latency": latency, "Attempts": attempts}
-    if not succeeded:
-        values["Faults" if faulted else "Refusals"] = 1
+    """A metric is charged for each hour in which it has data, so by default only faults have."""
     if os.environ.get(OPERATION_METRICS) == "true":
-        _send(values, operation)
-    # A sweep's minutes would hide the latency that callers see. Attempts differ by operation.
-    shared = (
-        ("Faults", "Refusals") if operation in _NOT_CALLS else ("Faults", "Refusals", "Latency")
-    )
-    if whole_stack := {name: value for name, value in values.items() if name in shared}:
-        _send(whole_stack)
+        outcome = {} if succeeded else {"Faults" if faulted else "Refusals": 1}
+        _send({"Latency": latency, "Attempts": attempts, **outcome}, operation)
+    if faulted:
+        _send({"Faults": 1})
 
 
 def _send(values: Mapping[str, float], operation: str | None = None) -> None:
@@ -90,3 +86,8 @@ def report_parked(owner: str, workflow_id: str, set_name: str) -> None:
     where = {"owner": owner, "workflowId": workflow_id, "set": set_name}
     logger().warning("parked", extra=where)
     _send({"ParkedIds": 1})
+
+
+def report_lag(seconds: int) -> None:
+    logger().error("behind", extra={"lagSeconds": seconds})
+    _send({"Faults": 1})

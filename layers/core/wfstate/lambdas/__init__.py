@@ -5,6 +5,7 @@ import gc
 # Starting up makes many objects and no garbage. Looking for some less often saves 7% of it.
 gc.set_threshold(100_000)
 
+import logging
 import os
 from collections.abc import Callable
 from functools import cache
@@ -51,7 +52,7 @@ def authorizer_handler(event: dict[str, Any], _context: object) -> dict[str, Any
 
 def sweep_handler(_event: object, _context: object) -> dict[str, int]:
     engine = Engine(services())
-    with observed("sweep", engine, metrics=True) as line:
+    with observed("sweep", engine, metrics=True, success_level=logging.INFO) as line:
         silent_ms = send_pulse(engine)
         line["removed"] = removed = sweep(services())
     if silent_ms > MOST_SILENCE_MS:

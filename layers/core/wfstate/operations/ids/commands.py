@@ -58,6 +58,7 @@ def over_ids(
     to_park: Callable[[StoredId], bool] | None = None,
     guard: Guard | None = None,
     has_receipt: bool = False,
+    settles: bool = False,
 ) -> Plan[T]:
     """`decide` moves one id and names the outcome. `reply` gets the ids, as sent, by outcome.
 
@@ -66,6 +67,7 @@ def over_ids(
     `is_lost` is for a caller that has acted on its ids, and says that it no longer had this one.
     `to_park` is for a caller that claims, and says that this one has lapsed too often.
     `guard` wraps each move, and `has_receipt` keeps a resend from making any move again.
+    `settles` says that it ends claims, and so need not see that the workflow is listed.
     """
 
     def must_slide(stored: StoredId) -> bool:
@@ -106,7 +108,7 @@ def over_ids(
 
     workflow, first_rank = call.workflow, (call.step or 0) * limits.BATCH_SIZE
     addresses = [workflow.once(set_name, name_of_id(once_id)) for once_id in ids]
-    also_reads = [workflow.listing]
+    also_reads = [] if settles else [workflow.listing]
 
     def on_each(move: Callable[[StoredId], R]) -> list[Command[R]]:
         return [

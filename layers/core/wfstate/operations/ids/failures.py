@@ -101,7 +101,9 @@ def fail(call: Call, request: FailRequest) -> Plan[FailResponse]:
         )
 
     needs = held_by(call.holder)
-    return over_ids(call, set_name, entries.ids, decide, reply, needs, is_lost=is_lost)
+    return over_ids(
+        call, set_name, entries.ids, decide, reply, needs, is_lost=is_lost, settles=True
+    )
 
 
 class RetryResponse(TypedDict):

@@ -68,7 +68,9 @@ def confirm(call: Call, request: ConfirmRequest) -> Plan[ConfirmResponse]:
         return ConfirmResponse(confirmed=outcomes["confirmed"], lost=outcomes["lost"])
 
     needs = held_by(call.holder)
-    return over_ids(call, set_name, entries.ids, decide, reply, needs, is_lost=is_lost)
+    return over_ids(
+        call, set_name, entries.ids, decide, reply, needs, is_lost=is_lost, settles=True
+    )
 
 
 class ReleaseResponse(TypedDict):
@@ -93,7 +95,7 @@ def release(call: Call, request: HeldRequest) -> Plan[ReleaseResponse]:
     def reply(outcomes: Outcomes) -> ReleaseResponse:
         return ReleaseResponse(released=outcomes["released"], lost=outcomes["lost"])
 
-    return over_ids(call, set_name, entries.ids, decide, reply, held_by(call.holder))
+    return over_ids(call, set_name, entries.ids, decide, reply, held_by(call.holder), settles=True)
 
 
 class MarkRequest(HolderRequest, Remembering):
