@@ -868,7 +868,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-workflow-status
       CodeUri: functions/workflow_status
-      Policies: [!Ref BatchGetItem, !Ref ConditionCheckItem, !Ref GetItem, !Ref PutItem, !Ref Query]
+      Policies: [!Ref BatchGetItem, !Ref ConditionCheckItem, !Ref DeleteItem, !Ref GetItem, !Ref PutItem, !Ref Query]
       EventInvokeConfig:
         DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt FailedEvents.Arn}}
         MaximumEventAgeInSeconds: 60

@@ -261,13 +261,41 @@ class TestPastTheMostThatIsCounted:
         assert problems(api) == [("failing", "s")]
 
 
+def test_a_lock_that_is_held_for_long_is_found_among_any_number(api_on, sqlite_store, monkeypatch):
+    monkeypatch.setattr(limits, "STATUS_COUNT", 1000)
+    api, orders = api_on(sqlite_store), {"set": LOCK_SET, "token": "run"}
+    for start in (0, 1000):
+        api.ok("once/claim", **orders, ids=list(range(start, start + 1000)))
+        api.ok("once/release", **orders, ids=list(range(start, start + 1000)))
+    lock(api)
+    for _ in range(2):
+        api.ok("once/claim", **orders, ids="renewed", leaseSeconds=60)
+
+    found = status(api.with_store(watched := Watched(sqlite_store)))
+    assert [each["name"] for each in found["locks"]] == ["job", "renewed"]
+    assert watched.calls.count("query") == 6
+    api.ok("once/release", **orders, ids=["job", "renewed"])
+    assert [row for row in contents(sqlite_store) if "index#" in row] == []
+
+
+def test_25_items_that_have_failed_can_be_confirmed_in_one_commit(api, store):
+    ids = list(range(25))
+    api.ok("once/add", set="s", items=[{"id": each, "payload": 1} for each in ids])
+    fail(api, ids)
+    token = api.ok("once/take", set="s")["token"]
+    step = {"operation": "once/confirm", "set": "s", "ids": ids, "token": token}
+    api.ok("workflow/commit", steps=[step], idempotencyKey="i")
+    assert status(api)["sets"] == [row for row in contents(store) if "index#" in row] == []
+
+
 def test_a_slow_store_gets_short_counts_and_still_every_problem(api_on, sqlite_store, clock):
     api = api_on(sqlite_store)
-    fail(api, list(range(300)), maxFailures=1)
-    fail(api, set_name="t", maxFailures=1)
-    slow = Watched(sqlite_store, {("query", 1): lambda: clock.advance(6 * SECOND)})
+    add(api, range(300))
+    add(api, ["a"], "t")
+    clock.advance(2 * DAY)
+    slow = Watched(sqlite_store, {("query", 2): lambda: clock.advance(6 * SECOND)})
     found = status(api.with_store(slow))
-    assert [(each["parked"], each["more"]) for each in found["sets"]] == [(100, True), (1, False)]
+    assert [(each["waiting"], each["more"]) for each in found["sets"]] == [(100, True), (1, False)]
     assert [each["set"] for each in found["problems"]] == ["s", "t"]
 
 

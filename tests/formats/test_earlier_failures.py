@@ -34,7 +34,7 @@ def test_they_are_indexed_once_before_the_first_status(api, earlier, store):
     assert counts(api.with_token(access="read")) == [(2, 1)]
 
     assert counts(api.with_store(watched := Watched(store))) == [(2, 1)]
-    assert (watched.calls.count("query"), watched.actions) == (5, [])
+    assert (watched.calls.count("query"), watched.actions) == (6, [])
 
 
 def test_a_long_indexing_goes_on_in_the_next_call_and_no_status_comes_before_its_end(
@@ -59,12 +59,19 @@ def test_an_id_that_moves_while_it_is_being_indexed_gets_no_stray_entry(api, ear
     assert [row for row in contents(store) if "index#" in row] == []
 
 
-def test_an_entry_that_an_earlier_release_left_behind_is_not_believed(api, earlier, store):
+@pytest.mark.parametrize("operation", ["workflow/status", "workflow/delete"])
+def test_an_entry_that_an_earlier_release_left_behind_is_removed(api, earlier, store, operation):
     fail(api, "a", maxFailures=1)
     earlier.ok("once/retry", set="s", ids="a")
-    assert counts(api) == []
-    api.ok("workflow/delete")
+    assert api.ok(operation).get("ok", True)
     assert [row for row in contents(store) if "index#" in row] == []
+
+
+def test_an_id_that_an_earlier_release_parks_after_a_failure_is_parked(api, earlier):
+    fail(api, "a")
+    fail(earlier, "a", maxFailures=2)
+    assert counts(api) == counts(api) == [(0, 1)]
+    assert len(api.ok("workflow/inspect", space="once", status="parked")["entries"]) == 1
 
 
 def test_an_id_that_an_earlier_release_failed_later_is_indexed_at_its_next_failure(api, earlier):

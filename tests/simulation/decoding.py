@@ -46,13 +46,16 @@ class Decoder:
         return self.subjects.get(address)
 
     def strays(self, rows, now):
-        """Once no item waits and no id has a value, these are the parts that should be gone."""
+        """Once no item waits and no id has a value, these are the parts that should be gone.
+
+        An entry in an index of failures or locks may outlast its id by a day.
+        """
         lasting = (each for each, row in rows.items() if (row.purge_at or inf) > now / 1000 + 1)
         own = (each for each in lasting if each.partition == WORKFLOW.partition)
         parts = (
             each.name for each in own if each not in self.subjects and each not in _BOOKKEEPING
         )
-        return [name for name in parts if not name.startswith(_FAILURES)]  # see `misindexed`
+        return [name for name in parts if not name.startswith((*_FAILURES, "index#held#"))]
 
 
 def is_part_of_a_remembered_id(part, rows, now):

@@ -196,6 +196,12 @@ def failed_by_an_earlier_release(account):
     earlier.ok("once/fail", set="s", ids=[1, 2], token="run")
 
 
+def retried_by_an_earlier_release(account):
+    failed_items(account)
+    earlier = account.setup.with_store(EarlierRelease(account.setup.services.store()))
+    earlier.ok("once/retry", set="s", ids=[1, 2])
+
+
 def waiting_and_throttled(account):
     waiting_items(account)
     account.throttled = True
@@ -207,13 +213,8 @@ KEY_SITUATIONS = (
 )
 ID_SITUATIONS = (
     *(locked, claimed, claimed_and_throttled, changes_left_unfinished),
-    *(
-        waiting_items,
-        waiting_and_throttled,
-        taken_items,
-        failed_items,
-        failed_by_an_earlier_release,
-    ),
+    *(waiting_items, waiting_and_throttled, taken_items, failed_items),
+    *(failed_by_an_earlier_release, retried_by_an_earlier_release),
 )
 
 

@@ -78,7 +78,7 @@ class IdRecord(NamedTuple):
     failed_at: int | None = None
     """When its last failure was counted."""
     held_since: int | None = None
-    """Of a lock that has been renewed: when its holder took it."""
+    """Of a lock that has been renewed, or has a long lease: when its holder took it."""
 
     @property
     def free_at(self) -> int:
@@ -108,7 +108,7 @@ class IdRecord(NamedTuple):
     @property
     def has_parts(self) -> bool:
         """Apart from those of an item."""
-        return self.has_failed or not self.is_plain
+        return self.has_failed or self.held_since is not None or not self.is_plain
 
     @property
     def contents(self) -> list[Kept]:
@@ -120,6 +120,8 @@ class IdRecord(NamedTuple):
         listing: list[IndexName] = ["pending"] if self.is_pending else []
         if self.has_failed:
             listing.append("parked" if self.status == "parked" else "failed")
+        if self.held_since:
+            listing.append("held")
         return listing
 
     @property
@@ -197,7 +199,8 @@ def record_in(row: Row | None) -> IdRecord | None:
         attributes["failed_at"] = attributes["updated_at"]
     for note in row.stamp.split("+")[1:]:
         name, _, time = note.partition("=")
-        attributes[_NOTED[name]] = int(time) if time else True
+        if name in _NOTED:  # A later release may add others.
+            attributes[_NOTED[name]] = int(time) if time else True
     return IdRecord(**attributes)
 
 

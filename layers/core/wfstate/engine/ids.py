@@ -22,7 +22,7 @@ from wfstate.engine.workspace import Workspace
 from wfstate.rules import values
 from wfstate.rules.expiry import is_live
 from wfstate.rules.keys import LOCK_SET
-from wfstate.rules.limits import CALL_OVER_MS, FORGOTTEN_MEMORY_MS, LATE_COPY_MS
+from wfstate.rules.limits import BRIEF_LOCK_MS, CALL_OVER_MS, FORGOTTEN_MEMORY_MS, LATE_COPY_MS
 from wfstate.rules.values import Json
 from wfstate.store.port import Address
 
@@ -313,9 +313,16 @@ class StoredId:
         run_id = self._workspace.run_id or record.run_id
         moved = record._replace(updated_at=self.now, run_id=run_id, **changes)
         if self._set_name == LOCK_SET:
-            is_renewal = self.status == moved.status == "claimed"
-            moved = moved._replace(held_since=record.taken_at if is_renewal else None)
+            moved = moved._replace(held_since=self._held_since(moved))
         return self.put(moved)
+
+    def _held_since(self, lock: IdRecord) -> int | None:
+        """It puts the lock in an index. One that is held only briefly is spared that write."""
+        if lock.status != "claimed":
+            return None
+        if self.record and self.status == "claimed":
+            return self.record.taken_at
+        return self.now if lock.free_at - self.now > BRIEF_LOCK_MS else None
 
     def _position_of(self, record: IdRecord, imported: str | None) -> str | None:
         if not record.is_item or record.status == "parked":

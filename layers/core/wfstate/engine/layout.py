@@ -10,7 +10,7 @@ from wfstate.store.port import Address
 SpaceName = Literal["state", "storage"]
 SPACES: tuple[SpaceName, ...] = ("state", "storage")
 # The ids of a set that can be listed without reading its done ones.
-IndexName = Literal["pending", "failed", "parked"]
+IndexName = Literal["pending", "failed", "parked", "held"]
 
 TOKENS = "token#"
 DIRECTORY = "workflow#"

@@ -7,7 +7,8 @@ from typing import Annotated, Any, NamedTuple, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from wfstate.engine.layout import ONCE, once_parts
+from wfstate.engine.layout import ONCE, name_in_index, once_parts
+from wfstate.engine.unit import UnitOfWork
 from wfstate.engine.workspace import Workspace
 from wfstate.operations.ids import claiming, failures, items, once
 from wfstate.operations.keys import state, storage
@@ -104,6 +105,7 @@ def commit(call: Call, request: CommitRequest) -> Command[CommitResponse]:
                 response["results"].append(step.command.apply(workspace))
         if holders:
             response["token"] = call.holder if call.holder in holders else holders[0]
+        _make_room(workspace.unit)
         _check_size(workspace, response)
         return response
 
@@ -168,6 +170,14 @@ def _at_step(index: int) -> Iterator[None]:
         if not isinstance(problem, Unavailable):
             problem.members["step"] = index
         raise
+
+
+def _make_room(unit: UnitOfWork) -> None:
+    """An entry that is left in the index of failed ids misleads nobody, and a status removes it."""
+    if unit.action_count >= MOST_ROWS_PER_CALL:
+        for address, row in unit.written.items():
+            if row is None and address.name.startswith(name_in_index("failed", ONCE)):
+                unit.undo(address)
 
 
 def _check_size(workspace: Workspace, response: CommitResponse) -> None:

@@ -1,10 +1,11 @@
-"""Counting each set's unfinished ids from the indexes, without reading a done one."""
+"""Finding the unfinished ids and the held locks from the indexes, without reading a done id."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
-from wfstate.engine.id_records import IdRecord, remembered
+from wfstate.engine.id_records import IdRecord, record_in
 from wfstate.engine.items import position_at, time_in
 from wfstate.engine.layout import (
     DUE,
@@ -14,9 +15,12 @@ from wfstate.engine.layout import (
     indexed_record,
     name_in_index,
     once_parts,
+    once_prefix,
     past_set,
 )
 from wfstate.rules import limits
+from wfstate.rules.expiry import is_live
+from wfstate.rules.keys import LOCK_SET
 from wfstate.runner.call import Call
 from wfstate.store.port import MOST_ROWS_PER_CALL, Address
 
@@ -40,14 +44,37 @@ class Counting:
     def __init__(self, call: Call, now: int) -> None:
         self._call, self._now = call, now
         self._sets: dict[str, SetCount] = {}
+        self.misindexed: list[Address] = []
+        """The ids that were found through an entry that they should not have."""
 
     def sets(self) -> dict[str, SetCount]:
-        for set_name, _ in self._records_in("parked"):
-            self._of(set_name).parked += 1
-        for set_name, record in self._records_in("failed"):
-            self._of(set_name).failed.append(record)
+        records = dict(chain(self._records_in("parked"), self._records_in("failed")))
+        for address, record in records.items():
+            if record.status == "parked":
+                self._of(once_parts(address.name)[0]).parked += 1
+            elif record.has_failed:
+                self._of(once_parts(address.name)[0]).failed.append(record)
         self._count_items()
         return dict(sorted(self._sets.items()))
+
+    def locks(self) -> dict[Address, IdRecord]:
+        """Those that are held. Only the ones that are held for long have an index."""
+        store, partition = self._call.engine.store, self._call.workflow.partition
+        records, after = dict(self._records_in("held")), None
+        for _ in range(0, limits.STATUS_COUNT, limits.BATCH_SIZE):
+            page = store.query(partition, once_prefix(LOCK_SET), after, limits.BATCH_SIZE)
+            records |= {
+                each: record for each, row in page.rows.items() if (record := record_in(row))
+            }
+            if (after := page.resume_after) is None or not self._has_time:
+                break
+        return {
+            each: lock for each, lock in records.items() if lock.status_at(self._now) == "claimed"
+        }
+
+    @property
+    def _has_time(self) -> bool:
+        return self._call.engine.now() < self._now + _EXACT_FOR_MS
 
     def _of(self, set_name: str) -> SetCount:
         return self._sets.setdefault(set_name, SetCount())
@@ -67,7 +94,7 @@ class Counting:
                 else:
                     count.scheduled += 1
 
-    def _records_in(self, index: IndexName) -> Iterator[tuple[str, IdRecord]]:
+    def _records_in(self, index: IndexName) -> Iterator[tuple[Address, IdRecord]]:
         """An earlier release moves an id without its entry, so only the record is believed."""
 
         def group_of(name: str) -> tuple[str, str]:
@@ -78,8 +105,11 @@ class Counting:
         for names in self._pages(index, name_in_index(index, ONCE), group_of):
             addresses = [Address(partition, indexed_record(name)[1]) for name in names]
             for address, row in self._call.engine.store.get(addresses).items():
-                if (record := remembered(row, self._now)) and index in record.indexes:
-                    yield once_parts(address.name)[0], record
+                record = record_in(row)
+                if record is None or index not in record.indexes:
+                    self.misindexed.append(address)
+                if record and is_live(record.kept_until, self._now):
+                    yield address, record
 
     def _pages(
         self, index: str, prefix: str, group_of: Callable[[str], tuple[str, str]]
@@ -91,8 +121,7 @@ class Counting:
         engine, partition = self._call.engine, self._call.workflow.partition
         after, seen = None, Counter[str]()
         while True:
-            has_time = engine.now() < self._now + _EXACT_FOR_MS
-            most = limits.STATUS_COUNT if has_time else MOST_ROWS_PER_CALL
+            most = limits.STATUS_COUNT if self._has_time else MOST_ROWS_PER_CALL
             page = engine.store.query(partition, prefix, after, min(most + 1, limits.BATCH_SIZE))
             names, after = [], page.resume_after
             for address in page.rows:

@@ -1,11 +1,12 @@
-"""Indexing the ids that an earlier release failed or parked. Each workflow needs it once."""
+"""Making up for an earlier release, which moves ids without their entries in the indexes."""
 
 from functools import partial
+from typing import get_args
 
 from wfstate.engine import directory
 from wfstate.engine.id_parts import entry_kept_until
 from wfstate.engine.id_records import record_in
-from wfstate.engine.layout import ONCE, IndexName
+from wfstate.engine.layout import ONCE, IndexName, Workflow
 from wfstate.engine.workspace import Workspace
 from wfstate.rules.limits import BATCH_SIZE
 from wfstate.runner.call import Call
@@ -20,10 +21,9 @@ def index_earlier_failures(call: Call, pager: Pager, listing: Row) -> bool:
         while True:
             page = pager.page(ONCE, after, BATCH_SIZE)
             commands = [
-                _indexing(call, address, index)
+                mending(call.workflow, address)
                 for address, row in page.rows.items()
-                if (record := record_in(row))
-                for index in record.indexes
+                if (record := record_in(row)) and record.has_failed
             ]
             pager.each(commands)
             after = page.resume_after
@@ -35,15 +35,20 @@ def index_earlier_failures(call: Call, pager: Pager, listing: Row) -> bool:
                 return after is None
 
 
-def _indexing(call: Call, address: Address, index: IndexName) -> Command[None]:
-    entry = call.workflow.indexed(index, address)
+def mending(workflow: Workflow, address: Address) -> Command[None]:
+    """Gives an id the entries that its record calls for, and removes any other."""
+    entries = {index: workflow.indexed(index, address) for index in get_args(IndexName)}
 
     def apply(workspace: Workspace) -> None:
         unit = workspace.unit
-        # Whoever has moved the id since the page was read has seen to its entry, if it changed.
         record = record_in(unit.peek(address))
-        if record and index in record.indexes and unit.peek(entry) is None:
-            unit.read(address)
-            unit.put(entry, {}, entry_kept_until(record), record.format)
+        for index, entry in entries.items():
+            is_wanted = record is not None and index in record.indexes
+            if is_wanted != (unit.peek(entry) is not None):
+                unit.read(address)
+                if record and is_wanted:
+                    unit.put_part(entry, {}, entry_kept_until(record), record.format)
+                else:
+                    unit.delete_part(entry)
 
-    return Command(apply, also_reads=[address, entry])
+    return Command(apply, also_reads=[address, *entries.values()])

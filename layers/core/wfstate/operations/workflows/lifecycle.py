@@ -6,7 +6,6 @@ from typing_extensions import TypedDict
 
 from wfstate.engine import directory, receipts
 from wfstate.engine.heartbeats import StoredHeartbeat
-from wfstate.engine.id_records import record_in
 from wfstate.engine.ids import StoredId
 from wfstate.engine.key_count import KeyCount, hashes_in
 from wfstate.engine.keys import StoredKey
@@ -28,6 +27,7 @@ from wfstate.engine.layout import (
 )
 from wfstate.engine.workspace import Workspace
 from wfstate.operations.ids.commands import on_id
+from wfstate.operations.workflows.indexing import mending
 from wfstate.rules.limits import BATCH_SIZE
 from wfstate.runner import permissions
 from wfstate.runner.call import Call
@@ -148,7 +148,8 @@ def _erasing(call: Call, started: int, address: Address) -> Command[None]:
     if address.name.startswith(ONCE):
         return on_id(address, StoredId.forget)
     if address.name.startswith(INDEXES):
-        return _erasing_if_stray(address)
+        # An entry goes with its id, unless an earlier release left it behind.
+        return mending(call.workflow, address._replace(name=indexed_record(address.name)[1]))
     if address.name.startswith(HEARTBEATS):
         return Command(lambda workspace: StoredHeartbeat(workspace, address).stop(), [address])
     if address.name.startswith(THROTTLES):
@@ -163,16 +164,3 @@ def _erasing(call: Call, started: int, address: Address) -> Command[None]:
         [address],
         [call.workflow.key_count(space)],
     )
-
-
-def _erasing_if_stray(entry: Address) -> Command[None]:
-    """An entry goes with its id, unless an earlier release moved that id and left it behind."""
-    index, name = indexed_record(entry.name)
-    address = entry._replace(name=name)
-
-    def apply(workspace: Workspace) -> None:
-        record = record_in(workspace.unit.read(address))
-        if not (record and index in record.indexes):
-            workspace.unit.delete_part(entry)
-
-    return Command(apply, also_reads=[address])

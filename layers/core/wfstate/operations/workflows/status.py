@@ -1,6 +1,7 @@
 """`workflow/status`: whether a workflow needs a person."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import accumulate
 from typing import Literal, TypeVar
@@ -10,16 +11,14 @@ from typing_extensions import TypedDict
 
 from wfstate.engine import directory
 from wfstate.engine.heartbeats import beat_in
-from wfstate.engine.id_records import record_in
 from wfstate.engine.key_count import hashes_in
-from wfstate.engine.layout import HEARTBEATS, SPACES, once_parts, once_prefix
+from wfstate.engine.layout import HEARTBEATS, SPACES, once_parts
 from wfstate.operations.workflows import listed_keys
 from wfstate.operations.workflows.counting import Counting, SetCount
-from wfstate.operations.workflows.indexing import index_earlier_failures
+from wfstate.operations.workflows.indexing import index_earlier_failures, mending
 from wfstate.rules import limits, values
 from wfstate.rules.durations import in_words
 from wfstate.rules.expiry import milliseconds
-from wfstate.rules.keys import LOCK_SET
 from wfstate.rules.problems import Unavailable, quoted
 from wfstate.rules.text import counted
 from wfstate.runner import permissions
@@ -28,11 +27,12 @@ from wfstate.runner.declaration import Resend, operation
 from wfstate.runner.fields import Ttl
 from wfstate.runner.plans import Paged, Pager
 from wfstate.runner.request import WorkflowRequest
-from wfstate.store.port import Address, Row, Rows
+from wfstate.store.port import Rows
 
 T = TypeVar("T")
 Kind = Literal["parked", "failing", "backlog", "stuck_lock", "overdue", "full"]
 
+_MENDED_AT_ONCE = 500
 _STILL_INDEXING = (
     "The ids that an earlier release stored are being indexed, which happens once. "
     "This call got through only some of them"
@@ -103,7 +103,7 @@ class StatusResponse(TypedDict):
     needs_write_access=False,
     resend=Resend.ALWAYS,
     # It writes only to index what an earlier release stored.
-    permissions=permissions.WRITE_KEYS | permissions.QUERY,
+    permissions=permissions.MOVE_IDS | permissions.QUERY,
     example={},
 )
 def status(call: Call, request: StatusRequest) -> Paged[StatusResponse]:
@@ -117,9 +117,12 @@ def status(call: Call, request: StatusRequest) -> Paged[StatusResponse]:
             directory.is_indexed(listing) or index_earlier_failures(call, pager, listing)
         ):
             raise Unavailable(_STILL_INDEXING)
-        now = call.engine.now()
-        locks, heartbeats = _locks(pager, now), _heartbeats(pager)
-        keys, sets = _keys(call, rows), Counting(call, now).sets()
+        heartbeats, keys, now = _heartbeats(pager), _keys(call, rows), call.engine.now()
+        counting = Counting(call, now)
+        sets, locks = counting.sets(), _locks(counting)
+        # The answer does not depend on this, so a store that is full does not prevent it.
+        with suppress(Unavailable), call.engine.store.tidying():
+            pager.each([mending(workflow, each) for each in counting.misindexed[:_MENDED_AT_ONCE]])
         problems = [
             *_problems_in_sets(sets, now, milliseconds(request.waiting_for)),
             *(_stuck(locks, now, milliseconds(request.held_for)) if request.held_for else ()),
@@ -139,30 +142,23 @@ def status(call: Call, request: StatusRequest) -> Paged[StatusResponse]:
     return Paged(work)
 
 
-def _rows(pager: Pager, prefix: str) -> Iterator[tuple[Address, Row]]:
-    page = pager.page(prefix, None, limits.BATCH_SIZE)
-    yield from page.rows.items()
-    while page.resume_after:
-        page = pager.page(prefix, page.resume_after, limits.BATCH_SIZE)
-        yield from page.rows.items()
-
-
-def _locks(pager: Pager, now: int) -> list[HeldLock]:
-    """Locks have no index, since taking and releasing one would then cost four times as much."""
+def _locks(counting: Counting) -> list[HeldLock]:
     held = [
         HeldLock(
             name=record.long_id or once_parts(address.name)[1],
             heldSince=record.taken_at,
             runId=record.run_id,
         )
-        for address, row in _rows(pager, once_prefix(LOCK_SET))
-        if (record := record_in(row)) and record.status_at(now) == "claimed"
+        for address, record in counting.locks().items()
     ]
     return sorted(held, key=lambda lock: lock["heldSince"])
 
 
 def _heartbeats(pager: Pager) -> list[LastHeartbeat]:
-    beats = filter(None, (beat_in(row) for _, row in _rows(pager, HEARTBEATS)))
+    pages = [pager.page(HEARTBEATS, None, limits.BATCH_SIZE)]
+    while after := pages[-1].resume_after:
+        pages.append(pager.page(HEARTBEATS, after, limits.BATCH_SIZE))
+    beats = filter(None, (beat_in(row) for page in pages for row in page.rows.values()))
     return [
         LastHeartbeat(name=beat.name, lastAt=beat.last_at, dueAt=beat.due_at)
         for beat in sorted(beats, key=lambda beat: (beat.due_at, beat.name))
