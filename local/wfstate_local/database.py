@@ -6,6 +6,7 @@ it. Closing moves them into the database and leaves WAL mode, so the file then s
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ SHARED = "mode=rw"
 # Keeps the WAL's index in memory, not in a file that needs room. Other programs are locked out.
 UNSHARED = "mode=rw&vfs=unix-excl"
 _FEWEST_PAGES_WORTH_FREEING = 256
+_POLLING_SECONDS = 0.25
+_SECONDS_BETWEEN_TRIES = 0.001
 
 
 def connect(path: Path, access: str, wait_seconds: float = 1) -> sqlite3.Connection:
@@ -78,6 +81,7 @@ class Database:
         self._path = path
         self._access = SHARED
         self._closed = False
+        self._polls_again_at = 0.0
         self._writer: sqlite3.Connection | None = None
         # SQLite takes one writer at a time. Queueing here is fairer than its polling.
         self._write_lock = threading.Lock()
@@ -113,7 +117,7 @@ class Database:
         with self._sole_writer() as writer:
             try:
                 with writer:
-                    writer.execute("BEGIN IMMEDIATE")
+                    self._begin(writer)
                     yield writer
                     committing = True
             except sqlite3.DatabaseError as error:
@@ -175,6 +179,24 @@ class Database:
                 yield self._writer
             except sqlite3.DatabaseError as error:
                 raise self._store_error(error) from error
+
+    def _begin(self, writer: sqlite3.Connection) -> None:
+        """Busy programs leave the lock free only for moments, which SQLite's own wait would miss.
+
+        After a wait in vain, writers fail at once for a while, so that their waits do not add up.
+        """
+        started = time.monotonic()
+        while True:
+            try:
+                writer.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if not is_locked(error) or started < self._polls_again_at:
+                    raise
+                if (now := time.monotonic()) >= started + _POLLING_SECONDS:
+                    self._polls_again_at = now + _POLLING_SECONDS
+                    raise
+            time.sleep(_SECONDS_BETWEEN_TRIES)
 
     def _open_writer(self) -> sqlite3.Connection:
         try:

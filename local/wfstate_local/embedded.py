@@ -5,7 +5,7 @@ loads the AWS SDK.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,9 +19,10 @@ from wfstate.operations.families import operation_named
 from wfstate.rules.limits import SECOND_MS, Limits, limits_from
 from wfstate.rules.problems import Problem, Unavailable
 from wfstate.runner.call import Call
-from wfstate.runner.declaration import Operation
+from wfstate.runner.declaration import Checked, Operation
+from wfstate.runner.plans import Command
 from wfstate.services import Services
-from wfstate.store.port import StoreBusy, StoreError
+from wfstate.store.port import ReplyLost, Store, StoreBusy, StoreError
 from wfstate_local import folder_guard
 from wfstate_local.data_folder import DEFAULT_OWNER, DataFolder
 from wfstate_local.folder_files import FolderFiles
@@ -29,6 +30,7 @@ from wfstate_local.folder_guard import FolderRefused
 from wfstate_local.shared_folder import SharedFolder, with_no_fork
 from wfstate_local.sqlite_store import SqliteStore
 from wfstate_local.wiring import SWEEP_EVERY_MS, no_files
+from wfstate_local.write_groups import in_doubt
 
 __all__ = ["Embedded", "FolderRefused", "StoreError", "in_memory", "on_folder"]
 
@@ -58,10 +60,14 @@ class Embedded:
 
     def carry_out(self, operation: Operation, workflow_id: str, body: bytes) -> Response:
         call = Call(Engine(self.services), Grant(self.owner), workflow_id)
-        return json_response(operation.run(call, read_fields(operation, body, JSON)))
+        checked = operation.check(call, read_fields(operation, body, JSON))
+        return json_response(self._run(operation, checked))
 
     def close(self) -> None:
         pass
+
+    def _run(self, operation: Operation, checked: Checked) -> dict[str, object]:
+        return operation.carry_out(checked, checked.call.engine)
 
 
 class _OnSqlite(Embedded):
@@ -81,6 +87,24 @@ class _OnSqlite(Embedded):
 
     def close(self) -> None:
         self._store.close()
+
+    def _run(self, operation: Operation, checked: Checked) -> dict[str, object]:
+        """A write to a key reads under the write lock, or one busy process could win every race."""
+
+        def run_on(store: Callable[[], Store]) -> dict[str, object]:
+            return operation.carry_out(checked, Engine(self.services._replace(store=store)))
+
+        plan, backoff = checked.plan, checked.call.engine.store.backoff()
+        while isinstance(plan, Command) and plan.writes and not plan.purges:
+            try:
+                return self._store.alone(lambda rows: run_on(lambda: rows))
+            except ReplyLost:
+                return run_on(in_doubt)
+            except StoreBusy as busy:
+                backoff.wait(busy)
+            except StoreError:
+                break  # Nothing was written, and the usual way says why.
+        return super()._run(operation, checked)
 
     def _sweep(self, now: int) -> None:
         try:

@@ -14,7 +14,7 @@ from typing import TypeVar
 from wfstate.rules.limits import Limits
 from wfstate.rules.problems import Unavailable
 from wfstate.services import Services
-from wfstate.store.port import Action, Address, Page, Rows, StoreError
+from wfstate.store.port import Action, Address, Page, Rows, Store, StoreError
 from wfstate_local import folder_guard, wiring
 from wfstate_local.data_folder import DEFAULT_OWNER, DataFolder
 from wfstate_local.folder_guard import FolderRefused
@@ -69,6 +69,9 @@ class SharedFolder:
 
     def shred(self) -> None:
         self._call(SqliteStore.shred)
+
+    def alone(self, work: Callable[[Store], T]) -> T:
+        return self._call(lambda store: store.alone(work))
 
     def purge(self, now: int) -> int:
         return self._call(lambda store: store.purge(now))

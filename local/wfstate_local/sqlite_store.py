@@ -87,6 +87,10 @@ class SqliteStore:
                 if rows.failure:
                     raise rows.failure
 
+    def alone(self, work: Callable[[Store], T]) -> T:
+        with self.one_transaction() as rows:
+            return work(rows)
+
     def purge(self, now: int) -> int:
         """Do what DynamoDB's TTL does, a little at a time so that writers can get in between."""
         purged = 0

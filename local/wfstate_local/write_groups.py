@@ -71,7 +71,7 @@ class WriteGroups:
                 ]
         except ReplyLost:
             # Serving them again could apply them twice. Each operation words its own doubt.
-            return [_outcome(call, self._services._replace(store=_in_doubt)) for call in group]
+            return [_outcome(call, self._services._replace(store=in_doubt)) for call in group]
         except StoreError:
             return [None] * len(group)
         except Exception as bug:
@@ -86,5 +86,5 @@ def _outcome(call: _Waiting, services: Services) -> Response | Exception:
         return failure
 
 
-def _in_doubt() -> Store:
+def in_doubt() -> Store:
     raise InDoubt

@@ -15,8 +15,9 @@ from tests.local.test_data_folder import LOSSES
 from tests.support.clock import DAY, FakeClock
 from tests.support.processes import serving
 from wfstate.clock import SystemClock
+from wfstate.store.port import ReplyLost
 from wfstate_client import Client, ConfigurationError, errors
-from wfstate_local import backups, folder_guard, sqlite_store
+from wfstate_local import backups, database, folder_guard, sqlite_store
 
 
 def test_a_service_and_its_users_see_the_same_state(folder, tmp_path):
@@ -82,8 +83,8 @@ def test_a_database_that_goes_under_a_client_takes_no_more_writes(folder):
 
 def test_a_later_releases_folder_is_refused(folder):
     Client().close()
-    with closing(sqlite3.connect(folder.database)) as database:
-        database.execute("PRAGMA user_version = 99")
+    with closing(sqlite3.connect(folder.database)) as later:
+        later.execute("PRAGMA user_version = 99")
     with pytest.raises(ConfigurationError, match="Upgrade wfstate"):
         Client()
 
@@ -163,6 +164,55 @@ def test_threads_may_share_a_client_or_make_their_own(folder):
         assert client.state.get("n").value == 160
 
 
+def test_no_rival_can_write_between_a_writes_read_and_its_commit(folder, monkeypatch):
+    """Otherwise a process that writes one key without a pause would starve all the others."""
+
+    def read_beside_a_rival(*arguments):
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            rival.execute("BEGIN IMMEDIATE")
+        reads.append(arguments)
+        return read(*arguments)
+
+    read, reads = sqlite_store._read, []
+    with Client() as client, closing(sqlite3.connect(folder.database, timeout=0)) as rival:
+        monkeypatch.setattr(sqlite_store, "_read", read_beside_a_rival)
+        assert client.state.increment("n").value == 1
+    assert reads
+
+
+def test_a_write_gets_in_as_soon_as_another_program_lets_go(folder, monkeypatch):
+    with Client() as client, closing(sqlite3.connect(folder.database)) as rival:
+        client.state.get("k")
+        rival.execute("BEGIN IMMEDIATE")
+        monkeypatch.setattr(database.time, "sleep", lambda _: rival.rollback())
+        monkeypatch.setattr(SystemClock, "sleep", lambda *_: pytest.fail("It backed off."))
+        assert client.state.set("k", 1).created
+
+
+def test_a_write_gives_up_on_a_lock_that_is_stuck_and_reads_go_on(folder, monkeypatch):
+    clock = FakeClock()
+    monkeypatch.setattr(SystemClock, "now", lambda _: clock.now())
+    monkeypatch.setattr(SystemClock, "sleep", lambda _, span: clock.sleep(span))
+    with Client(attempts=1) as client, closing(sqlite3.connect(folder.database)) as rival:
+        rival.execute("BEGIN IMMEDIATE")
+        with pytest.raises(errors.Unavailable, match=r"nothing was written.*locked"):
+            client.state.set("k", 1)
+        assert not client.state.get("k").exists
+
+
+def test_a_write_whose_sync_fails_is_not_decided_again(folder, monkeypatch):
+    def landed_unheard(store, work):
+        alone(store, work)
+        raise ReplyLost("disk I/O error")
+
+    alone = sqlite_store.SqliteStore.alone
+    monkeypatch.setattr(sqlite_store.SqliteStore, "alone", landed_unheard)
+    with Client(attempts=1) as client:
+        with pytest.raises(errors.OutcomeUnknown):
+            client.state.increment("n")
+        assert client.state.get("n").value == 1
+
+
 def test_an_interrupt_that_leaves_a_transaction_open_blocks_no_later_call(folder, monkeypatch):
     def interrupted(store, *_):
         unfinished.append(store.one_transaction())
@@ -172,7 +222,7 @@ def test_an_interrupt_that_leaves_a_transaction_open_blocks_no_later_call(folder
     unfinished = []
     with Client() as client:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            patch.setattr(sqlite_store.SqliteStore, "commit", interrupted)
+            patch.setattr(sqlite_store.SqliteStore, "alone", interrupted)
             client.state.set("k", 1)
         assert client.state.set("k", 2).version == 1
     with pytest.raises(Exception, match="closed database"):
