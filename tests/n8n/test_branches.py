@@ -128,9 +128,12 @@ def test_a_line_that_is_filtered_out_does_not_hold_its_order(n8n, site, memory):
     assert (site.take(), memory.statuses()) == (LINES[1:], dict.fromkeys("ab", "done"))
 
 
-def test_a_line_whose_reply_fails_a_check_holds_its_order(n8n, site, memory):
+@pytest.mark.parametrize("is_reported", [False, True])
+def test_a_line_whose_reply_fails_a_check_holds_its_order(n8n, site, memory, is_reported):
     site.reply_for = lambda alert: {"ok": alert["id"] != "a2"}
-    n8n.execute(chain(ORDERS, CLAIM, SPLIT, send(site), if_("$json.ok"), CONFIRM)).succeeded()
+    branches = [("If", FALSE, mail(site))] if is_reported else []
+    nodes = CLAIM, SPLIT, send(site), if_("$json.ok"), CONFIRM
+    n8n.execute(chain(ORDERS, *nodes, branches=branches)).succeeded()
     assert memory.statuses() == {"a": "failed", "b": "done"}
     assert '"If" left it out after a send' in memory.ids()["a"]["error"]
 
@@ -216,6 +219,33 @@ def test_a_filter_that_would_end_a_loop_is_refused_at_claim(n8n, site, memory):
     error = n8n.execute(chain(with_ids("a", "b"), CLAIM, loop(), branches=branches)).error
     assert '"Loop" would end at the first batch of which "Filter" passes on nothing' in error
     assert memory.statuses() == {}
+
+
+def test_an_if_in_a_loop_can_skip_an_item(n8n, site, memory):
+    body = if_("$json.id !== 'a'"), send(site), CONFIRM, "Loop"
+    branches = [("Loop", EACH_BATCH, *body), ("If", FALSE, "Loop")]
+    n8n.execute(chain(with_ids("a", "b"), CLAIM, loop(), branches=branches)).succeeded()
+    assert (site.take(), memory.statuses()) == (["b"], {"a": "released", "b": "done"})
+
+
+def test_an_error_output_that_would_end_a_loop_is_told_of(n8n, site, memory):
+    def run(batch_size):
+        branches = [("Loop", EACH_BATCH, send(site) | TO_ERROR_OUTPUT, CONFIRM, "Loop")]
+        return n8n.execute(chain(with_ids(*"abc"), CLAIM, loop(batch_size), branches=branches))
+
+    site.refuse("a")
+    assert 'Wire its error output back to "Loop"' in run(1).error
+    assert site.alerts == []
+    assert 'Wire its error output back to "Loop"' in run(2).succeeded().hints("Claim")
+    assert memory.statuses() == {"a": "failed", "b": "done", "c": "done"}
+
+
+def test_a_result_is_kept_from_a_part_that_arrived_first(n8n, site, memory):
+    confirm = wfstate("Confirm", "once/confirm", options={"result": "={{ $json.ok }}"})
+    branches = [("Claim", 0, mail(site), CONFIRM | {"name": "Other"})]
+    n8n.execute(chain(with_ids("a"), CLAIM, send(site), confirm, branches=branches)).succeeded()
+    (entry,) = memory.call("workflow/inspect", space="once", set="s", ids=["a"])["entries"]
+    assert (entry["status"], entry["result"]) == ("done", True)
 
 
 @pytest.mark.parametrize("second", ["Save", None])

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.n8n.workflows import (
+    RETRYING,
     TO_ERROR_OUTPUT,
     chain,
     code,
@@ -64,11 +65,31 @@ def test_a_page_that_is_all_done_is_told_of_if_done_leads_nowhere(n8n, site, mem
     assert '"Claim" leaves out' in last
 
 
-def test_rows_that_are_kept_for_later_on_purpose_are_no_fault(n8n, site, memory):
-    nodes = *pages(site, 3), if_("false"), send(site), SAVE
-    for _ in range(3):
-        n8n.execute(chain(*nodes, branches=[("If", 1, stock("Later", "noOp"))])).succeeded()
-    assert memory.value("k") is None
+def test_a_cursor_can_wait_for_rows_that_are_not_ready(n8n, site, memory):
+    read = wfstate("Read", "cursor/read", key="k", start="0", options={"waitForFiltered": True})
+    _, source = pages(site, 3)
+    for ready in ("$json.id === 3", "false", "false", "false", "true"):
+        assert memory.value("k") is None
+        nodes = read, source, only(ready), CLAIM, send(site), CONFIRM, SAVE
+        n8n.execute(chain(*nodes, branches=[("Claim", DONE, "Save")])).succeeded()
+    assert (site.take(), memory.value("k")) == ([1, 2, 3], 3)
+
+
+def test_a_cursor_passes_rows_that_go_to_no_operation(n8n, site, memory):
+    nodes = *pages(site, 3), CLAIM, if_("$json.id === 3"), send(site), CONFIRM, SAVE
+    n8n.execute(chain(*nodes, branches=[("If", 1, stock("Skip", "noOp"))])).succeeded()
+    assert memory.value("k") == 3
+    assert memory.statuses() == {"1": "released", "2": "released", "3": "done"}
+
+
+def test_a_cursor_that_waits_for_a_row_which_code_drops_is_told_of(n8n, site, memory):
+    drop = code("Code", "return $input.all().slice(1);")
+    read, source = pages(site, 3)
+    nodes = read | RETRYING, source, CLAIM, drop, send(site), CONFIRM, SAVE
+    workflow = chain(*nodes, branches=[("Claim", DONE, "Save")])
+    *_, last = (n8n.execute(workflow).error for _ in range(3))
+    assert '"Code" gave no item for it' in last
+    assert (site.take(), memory.value("k")) == ([2, 3], None)
 
 
 @pytest.mark.parametrize("is_first", [True, False])
@@ -119,10 +140,18 @@ def test_a_value_that_would_be_the_receivers_reply_is_refused_first(n8n, site, m
         return chain(*pages(site, 2), *way, wfstate("Save", "cursor/save", value=value))
 
     error = n8n.execute(workflow("={{ $json.id }}")).error
-    assert '$json is the reply to "Send", and not the row. Write $("Fetch").item.json' in error
+    assert (
+        '$json comes from the reply to "Send", and not the row. Write $("Fetch").item.json' in error
+    )
     assert site.alerts == []
     n8n.execute(workflow('={{ $("Fetch").item.json.id }}')).succeeded()
     assert (site.take(), memory.value("k")) == ([1, 2], 2)
+
+
+def test_a_reply_is_refused_too_when_code_has_reworked_it(n8n, site):
+    last = code("Last", "return $input.all().slice(-1);")
+    save = wfstate("Save", "cursor/save", value="={{ $json.id }}")
+    assert "the reply to" in n8n.execute(chain(*pages(site, 2), send(site), last, save)).error
 
 
 def test_the_reply_of_a_source_that_is_read_by_post_can_be_saved(n8n, site, memory):

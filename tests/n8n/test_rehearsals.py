@@ -58,7 +58,7 @@ def test_every_other_write_answers_as_it_would_and_stores_nothing(n8n, memory):
 
 
 def test_a_sub_workflow_writes_nothing_when_its_caller_has_a_pin(n8n, memory):
-    workflow = chain(with_ids("a"), sub_workflow(n8n.with_credentials(COUNT)))
+    workflow = chain(with_ids("a"), CLAIM, sub_workflow(n8n.with_credentials(COUNT)), CONFIRM)
     n8n.execute(pinned(workflow, "Items", {"id": "a"})).succeeded()
     assert memory.value("n") is None
     n8n.execute(workflow).succeeded()

@@ -32,11 +32,8 @@ export class Wfstate implements INodeType {
 
   async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
     const run = new Run(this);
-    await run
-      .begin()
-      .then(() => watchForTheEnd(run))
-      .then(() => carryOut(run))
-      .catch((error: unknown) => run.failTheRest(error));
+    watchForTheEnd(run);
+    await carryOut(run).catch((error: unknown) => run.failTheRest(error));
     return run.finish();
   }
 }

@@ -7,9 +7,10 @@ import { Execution } from "./execution.js";
 import { does, filters, isStock, loopOutputs, onErrorOf, passesOn } from "./kinds.js";
 import { outputsOf } from "./outputs.js";
 import type { Run } from "./run.js";
-import type { Shape } from "./shape.js";
+import { reached, type Shape } from "./shape.js";
 
 const CURRENT_ITEM = /\$json\b|\$input\b/;
+const OTHER_NODE = /\$\(|\$node\b|\$items\(/;
 
 /** For Claim and Take. */
 export function checkWayToConfirm(run: Run): void {
@@ -20,7 +21,7 @@ export function checkWayToConfirm(run: Run): void {
   const ahead = shape.onwardFrom(shape.next(self, 0), isLast).filter((node) => node !== self);
   const sends = ahead.filter((node) => shape.sends(node));
   for (const loop of [...shape.loopsAround(self), ...ahead])
-    checkLoop(shape, loop, [self, ...ahead]);
+    checkLoop(run, shape, loop, [self, ...ahead]);
   if (ahead.some(isLast)) {
     for (const node of sends) checkSend(run, node, sends);
     hintAtWebhook(run, shape, self);
@@ -37,7 +38,7 @@ export function handsOnToken(claim: INode): boolean {
 }
 
 /** A loop goes on only when an item comes back to it, so every batch needs a way back. */
-function checkLoop(shape: Shape, loop: INode, suspects: INode[]): void {
+function checkLoop(run: Run, shape: Shape, loop: INode, suspects: INode[]): void {
   const outputs = loopOutputs(loop);
   if (!outputs) return;
   const comesBack = (first: INode[], without?: INode) =>
@@ -58,6 +59,14 @@ function checkLoop(shape: Shape, loop: INode, suspects: INode[]): void {
       throw new InvalidRequest(
         `${ends} Filter before the loop, or use If with both its outputs wired back to ${loopName}.`,
       );
+    }
+    const hasOpenErrorOutput =
+      node.onError === "continueErrorOutput" && shape.next(node, 1).length === 0;
+    if (shape.sends(node) && hasOpenErrorOutput) {
+      const fault = `${ends} Wire its error output back to ${loopName}, by way of Fail.`;
+      // In a larger batch, one bad item is not enough to keep the loop from those after it.
+      if ((loop.parameters.batchSize ?? 1) === 1) throw new InvalidRequest(fault);
+      run.hint(fault);
     }
   }
 }
@@ -130,7 +139,7 @@ export function checkWayToSave(run: Run): void {
     const [source = send] = makersOf(shape, send);
     const from = (node: INode) => `$(${JSON.stringify(node.name)}).item.json`;
     throw new InvalidRequest(
-      `In the Value of ${quoted(save.name)}, $json is the reply to ${quoted(send.name)}, and not ` +
+      `In the Value of ${quoted(save.name)}, $json comes from the reply to ${quoted(send.name)}, and not ` +
         `the row. Write ${from(source)} in its place, or ${from(send)} if you mean the reply.`,
     );
   }
@@ -138,8 +147,23 @@ export function checkWayToSave(run: Run): void {
 
 /** The nodes whose own output this one gets as its items. An error output keeps the input's fields. */
 function makersOf(shape: Shape, node: INode): INode[] {
-  const makes = (each: INode) => !passesOn(each);
-  const between = [node, ...shape.before(node, makes).filter(passesOn)];
-  const feeds = (each: INode) => shape.next(each, 0).some((next) => between.includes(next));
-  return shape.before(node, makes).filter((each) => makes(each) && feeds(each));
+  const feeding = (each: INode) =>
+    shape
+      .into(each)
+      .filter(({ input }) => [undefined, input].includes(chosenInputOf(each)))
+      .flatMap(({ from, output }) => (output === 0 || onlyReworks(from) ? from : []));
+  const found = reached(feeding(node), (each) => (onlyReworks(each) ? feeding(each) : []));
+  return found.filter((each) => !onlyReworks(each));
+}
+
+/** Whether all that it puts out comes from the items that it gets. */
+function onlyReworks(node: INode): boolean {
+  if (passesOn(node) || isStock(node, "aggregate", "splitOut", "summarize")) return true;
+  const text = JSON.stringify(node.parameters);
+  return isStock(node, "set", "code") && CURRENT_ITEM.test(text) && !OTHER_NODE.test(text);
+}
+
+function chosenInputOf(node: INode): number | undefined {
+  const { mode, useDataOfInput = 1 } = node.parameters;
+  return isStock(node, "merge") && mode === "chooseBranch" ? Number(useDataOfInput) - 1 : undefined;
 }

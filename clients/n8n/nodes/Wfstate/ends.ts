@@ -64,6 +64,7 @@ export class Ends {
       const ends = [
         hasFailed ? this.ofFailure(place, at) : undefined,
         !hasFailed && next.length === 0 ? this.ofOpenOutput(place, at) : undefined,
+        !hasFailed && next.length > 0 && filters(at) ? this.ofSideOutput(place, at) : undefined,
         ...next.map((node) =>
           wireKey(place, node.name) === inHand ? undefined : this.ofWire(place, node),
         ),
@@ -144,6 +145,18 @@ export class Ends {
     return { kind, at, why: `it left ${name} by ${output}` };
   }
 
+  /** An output of If that leads to No Operation, say, leaves items out as one with no wire does. */
+  private ofSideOutput({ output }: Place, at: INode): Omit<End, "place"> | undefined {
+    const { shape } = this.execution;
+    const way = () => shape.wayFrom(at, output);
+    if (this.once(`output ${output} of ${at.name} closes`, () => way().some(this.closes))) return;
+    const end = this.ofFilter(at);
+    const sends = () => way().some((node) => shape.sends(node));
+    const isLeftOut =
+      end.kind === "failed" || !this.once(`output ${output} of ${at.name} sends`, sends);
+    return isLeftOut ? end : undefined;
+  }
+
   /** Before a send, a filter chooses the work. After the last, it checks that the send worked. */
   private ofFilter(at: INode): Omit<End, "place"> {
     const { shape } = this.execution;
@@ -153,11 +166,17 @@ export class Ends {
     if (!this.once(`sent before ${at.name}`, () => anySends(shape.before(at, isEdge)))) {
       return { kind: "filtered", at, why };
     }
-    const isCheck = this.once(
-      `checks ${at.name}`,
-      () => this.leadsToClose(at) && !anySends(shape.onwardFrom([at], isEdge)),
-    );
-    const mend = "If nothing more is to be done for it, use If, and wire both outputs onward.";
+    const isCheck = this.once(`checks ${at.name}`, () => {
+      const closesNext = (node: INode) => shape.onwardFrom([node], isEdge).some(this.closes);
+      const ahead = shape.onwardFrom([at], isEdge);
+      // A send that leads away from Confirm only reports the failure.
+      const onTheWay = ahead.filter(
+        closesNext(at) ? closesNext : (node) => this.leadsToClose(node),
+      );
+      return onTheWay.length > 0 && !anySends(onTheWay);
+    });
+    const mend =
+      "If nothing more is to be done for it, use If, and wire both outputs to Confirm or Save.";
     return { kind: isCheck ? "failed" : "dropped", at, why: `${why} after a send`, mend };
   }
 

@@ -25,6 +25,7 @@ export class Matcher<N extends ClaimNote | LockNote> {
   readonly execution: Execution;
   private readonly partsByHow = new Map<How, Parts<N>>();
   private readonly partsByNode = new Map<string, Parts<N>>();
+  private readonly matches = new WeakMap<object, Match<N>[]>();
   private readonly indexes = new WeakMap<object, Map<string, N[]>>();
 
   /** Once the execution is over, the node is no longer `isRunning`. */
@@ -61,6 +62,7 @@ export class Matcher<N extends ClaimNote | LockNote> {
     return parts;
   }
 
+  /** Items that stand for the same notes get the same list. */
   matchesOf(fields: Fields): Match<N>[] {
     const how = fields.get("match") as How;
     const place = this.execution.placeOfInput(fields.index);
@@ -76,8 +78,11 @@ export class Matcher<N extends ClaimNote | LockNote> {
         `After ${quoted(node)}, n8n cannot be sure which item this is. ${mendForDoubt(node)}`,
       );
     }
-    const notes = how === "id" ? this.named(fields, origins) : [...origins.notes];
-    return notes.map((note) => ({ note, how }));
+    if (how === "id") return this.named(fields, origins).map((note) => ({ note, how }));
+    const matches =
+      this.matches.get(origins.notes) ?? Array.from(origins.notes, (note) => ({ note, how }));
+    this.matches.set(origins.notes, matches);
+    return matches;
   }
 
   private named(fields: Fields, origins: Origins<N>): N[] {

@@ -30,6 +30,8 @@ export interface LockNote {
   version?: number;
   /** For a change: what to save. */
   value?: unknown;
+  /** For a cursor: it is not to pass the rows that a filter leaves out. */
+  waitsForFiltered?: boolean;
   /** For a cursor: how many runs in a row have read rows and left it where it was. */
   stalls?: number;
 }

@@ -1,6 +1,6 @@
 /** A test in the editor whose items or sends are not real. It reads live state, and writes none. */
 
-import type { IExecuteFunctions, IRunExecutionData } from "n8n-workflow";
+import type { IExecuteFunctions } from "n8n-workflow";
 
 import { Caller } from "../../core/caller.js";
 import { quoted } from "../../core/errors.js";
@@ -15,25 +15,30 @@ import { Execution } from "./execution.js";
 // A hosted file is gone within an hour, and the nodes after it need its URL.
 const LEAVE_NO_STATE = ["storage/host-file", "storage/upload-file"];
 
+/** By the id of an execution, for its sub-workflows, which n8n shows nothing of their caller. */
+const reasons = new Map<string, string>();
+
 /** Why this execution is a rehearsal, if it is one. */
-export async function rehearsalIn(context: IExecuteFunctions): Promise<string | undefined> {
+export function rehearsalIn(context: IExecuteFunctions): string | undefined {
+  if (!Execution.isShownIn(context)) return undefined;
+  const { record, shape } = new Execution(context);
   // A sub-workflow has a mode of its own, whatever started its caller.
   const { additionalData } = context as { additionalData?: { rootExecutionMode?: string } };
-  const modes = [context.getMode(), additionalData?.rootExecutionMode];
-  if (!modes.includes("manual") && !modes.includes("retry")) return undefined;
-  const { record, shape } = new Execution(context);
-  const off = modes.includes("manual") && shape.nodes.find((node) => node.disabled);
-  return off ? `${quoted(off.name)} is deactivated` : pinIn(context, record);
-}
-
-async function pinIn(
-  context: IExecuteFunctions,
-  record: IRunExecutionData | undefined,
-): Promise<string | undefined> {
-  const [pinned] = Object.keys(record?.resultData.pinData ?? {});
-  if (pinned !== undefined) return `${quoted(pinned)} is pinned`;
-  const caller = record?.parentExecution?.executionId;
-  return caller ? pinIn(context, await context.getExecutionDataById(caller)) : undefined;
+  const mode = additionalData?.rootExecutionMode ?? context.getMode();
+  const off = mode === "manual" && shape.nodes.find((node) => node.disabled);
+  const [pinned] = ["manual", "retry"].includes(mode)
+    ? Object.keys(record.resultData.pinData ?? {})
+    : [];
+  const reason =
+    (off && `${quoted(off.name)} is deactivated`) ||
+    (pinned && `${quoted(pinned)} is pinned`) ||
+    reasons.get(record.parentExecution?.executionId ?? "");
+  const id = context.getExecutionId();
+  if (reason && !reasons.has(id)) {
+    reasons.set(id, reason);
+    context.onExecutionFinish?.(() => reasons.delete(id));
+  }
+  return reason;
 }
 
 export class RehearsingCaller extends Caller {

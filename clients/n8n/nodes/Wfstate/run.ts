@@ -41,7 +41,7 @@ export class Run {
   readonly runId: string;
   readonly tries: Tries;
   /** Why nothing may be written, if this is a test with a pinned or deactivated node. */
-  rehearsal: string | undefined;
+  readonly rehearsal: string | undefined;
   private readonly hints = new Set<string>();
   private readonly finishTry: (wentWell: boolean) => void;
   private readonly sent: { output: string; item: INodeExecutionData }[][];
@@ -59,6 +59,8 @@ export class Run {
     this.runId = `n8n:${context.getExecutionId()}`;
     ({ tries: this.tries, finish: this.finishTry } = triesOf(context, this.isTool));
     this.sent = this.items.map(() => []);
+    this.rehearsal = rehearsalIn(context);
+    if (this.rehearsal) this.hint(`${this.rehearsal}, so this test writes nothing to wfstate.`);
   }
 
   /** Whether an item has failed, and the node is set to stop the workflow for that. */
@@ -68,11 +70,6 @@ export class Run {
 
   get hasFailures(): boolean {
     return this.failures.size > 0;
-  }
-
-  async begin(): Promise<void> {
-    this.rehearsal = await rehearsalIn(this.context);
-    if (this.rehearsal) this.hint(`${this.rehearsal}, so this test writes nothing to wfstate.`);
   }
 
   async caller(workflowId: string | undefined): Promise<Caller> {
@@ -111,6 +108,10 @@ export class Run {
       if (this.failures.has(index)) continue;
       this.failures.set(index, error instanceof Error ? error : new Error(String(error)));
     }
+  }
+
+  failureOf(index: number): Error | undefined {
+    return this.failures.get(index);
   }
 
   /** For a failure that is no one item's. */

@@ -17,7 +17,6 @@ export function contextFor(execution, executeData, runIndex, hints) {
     getExecutionCancelSignal: () => undefined,
     getMode: () => (execution.caller ? "integrated" : "manual"),
     additionalData: { rootExecutionMode: "manual" },
-    getExecutionDataById: async () => execution.caller.data,
     executeWorkflow: execution.call,
     getExecuteData: () => executeData,
     getParentNodes: (name) => workflow.getParentNodes(name).map((each) => workflow.nodes[each]),

@@ -21,7 +21,7 @@ export async function execute(id, document, credential, { caller, items = [{ jso
   }
   const data = createRunExecutionData({
     resultData: { pinData: caller ? undefined : document.pinData },
-    parentExecution: caller && { executionId: caller.id },
+    parentExecution: caller && { executionId: String(caller.id) },
   });
   const execution = { id, workflow, credential, data, caller, atEnd: [], merging: new Map() };
   execution.call = (inner, given) =>

@@ -129,7 +129,10 @@ const FORMS: Record<string, Form> = {
   },
   "once/release": { fields: CLAIM, options: [option.RESULT, option.IN_SET] },
   "once/take": { fields: [field.SET, field.LIMIT], options: [option.LEASE] },
-  "cursor/read": { fields: [field.KEY, field.START], options: [option.LEASE] },
+  "cursor/read": {
+    fields: [field.KEY, field.START],
+    options: [option.LEASE, option.WAIT_FOR_FILTERED],
+  },
   "cursor/save": { fields: [field.VALUE, field.KEEP, ...LOCK] },
   "change/check": { fields: ENTRY, options: [option.LEASE] },
   "change/save": { fields: LOCK },

@@ -11,6 +11,15 @@ export const LEASE: INodeProperties = {
     "How long other runs must wait if n8n dies. It is renewed for up to an hour while the execution runs.",
 };
 
+export const WAIT_FOR_FILTERED: INodeProperties = {
+  displayName: "Wait for Filtered Rows",
+  name: "waitForFiltered",
+  type: "boolean",
+  default: true,
+  description:
+    "Whether the cursor stays until the rows that a filter leaves out get through, as for rows that are not ready yet",
+};
+
 export const REPLY_FIELD: INodeProperties = {
   displayName: "Put Reply in Field",
   name: "replyField",

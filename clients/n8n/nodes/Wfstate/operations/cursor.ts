@@ -21,6 +21,7 @@ export async function readCursor(run: Run): Promise<void> {
   const entries = run.readEach((fields) => ({
     ...lockFields(run, fields),
     start: startIn(fields),
+    waitsForFiltered: Boolean(fields.get("options.waitForFiltered")),
   }));
   for (const group of grouped(entries, (each) => [each.workflow, each.leaseSeconds])) {
     if (run.isStopping) return;
@@ -33,15 +34,21 @@ export async function readCursor(run: Run): Promise<void> {
         lock,
         group.map((each) => each.key),
       );
-      for (const { index, key, start } of group) {
-        const note: LockNote = { kind: "cursor", ...lock, id: key, stalls: locked.get(key) };
+      for (const { index, key, start, waitsForFiltered } of group) {
+        const note: LockNote = {
+          kind: "cursor",
+          ...lock,
+          id: key,
+          waitsForFiltered,
+          stalls: locked.get(key),
+        };
         // Of several items with one key, only the first goes on.
         if (!locked.delete(key)) {
           run.send(index, "Busy", { note });
           continue;
         }
         await run.attempt([{ index }], async () => {
-          await reportStall(run, caller, note);
+          await reportStall(run, caller, note, index);
           const { exists, value, version } = await caller.call("state/get", { key });
           const reply = { key, value: exists ? value : start, exists };
           run.send(index, "Locked", { reply, note: { ...note, version: Number(version) } });

@@ -40,6 +40,7 @@ type Found =
 /** Reads which claims each item stands for. With `needsAll`, it passes over none, and needs one. */
 export function claimReader(run: Run) {
   let matcher: Matcher<ClaimNote> | undefined;
+  const known = new WeakMap<object, Found[]>();
   return (fields: Fields, { needsAll = false } = {}): Found[] => {
     if (fields.get("match") === "token") {
       const [set, token] = [fields.name("set", "Set"), fields.name("holder", "Claim Token")];
@@ -49,6 +50,8 @@ export function claimReader(run: Run) {
     }
     const own = (matcher ??= new Matcher(run, "claim"));
     const matches = own.matchesOf(fields);
+    const earlier = known.get(matches);
+    if (earlier) return earlier;
     const open = matches.filter(({ note }) => isOpen(note));
     if (needsAll && matches.length === 0) {
       throw new InvalidRequest("ID is an empty list, so the Confirm step matches no claim.");
@@ -59,10 +62,12 @@ export function claimReader(run: Run) {
       throw new InvalidRequest(`${quoted(other.id)} ${NOT_HELD[other.standing]}`);
     }
     const givesUp = ["once/fail", "once/release"].includes(run.operation);
-    return open.map((match) => ({
+    const found = open.map((match) => ({
       ...match,
       obstacle: givesUp ? undefined : own.parts(match.how).obstacleTo(match.note),
     }));
+    known.set(matches, found);
+    return found;
   };
 }
 
@@ -77,9 +82,15 @@ function onlyKeepsALoopGoing({ execution }: Matcher<ClaimNote>, { standing }: Cl
 export async function settle(run: Run): Promise<void> {
   const operation = run.operation as Settling;
   const claimsOf = claimReader(run);
+  // Each of a thousand items can stand for the same thousand ids, so the first speaks for them all.
+  const [firsts, followers] = [new Map<Found[], number>(), new Map<number, number>()];
   const read = run.readEach((fields) => {
     const settings = settingsOf(operation, fields, run.items[fields.index]);
-    return claimsOf(fields).map((found) => ({ ...found, settings }));
+    const claims = claimsOf(fields);
+    const first = fields.isFilledIn("options.result") ? undefined : firsts.get(claims);
+    if (first === undefined) firsts.set(claims, fields.index);
+    else followers.set(fields.index, first);
+    return first === undefined ? claims.map((found) => ({ ...found, settings })) : [];
   });
   const results = new Map<number, { note?: ClaimNote; details: Document }>();
   const pass = (index: number, note: ClaimNote, details: Document) =>
@@ -126,7 +137,12 @@ export async function settle(run: Run): Promise<void> {
       }
     });
   }
-  run.items.forEach((_, index) => run.send(index, ONLY_OUTPUT, results.get(index)));
+  for (const index of run.items.keys()) {
+    const first = followers.get(index) ?? index;
+    const failure = run.failureOf(first);
+    if (failure) run.fail([{ index }], failure);
+    run.send(index, ONLY_OUTPUT, results.get(first));
+  }
 }
 
 /** The ids whose last part went elsewhere than to Confirm: to a filter, or along a side branch. */

@@ -13,9 +13,10 @@ import type { RunOf } from "../ending.js";
 import type { End } from "../ends.js";
 import { briefly, letGo } from "../holds.js";
 import { does, rebuilds } from "../kinds.js";
+import { ledgerOf } from "../ledger.js";
 import { Matcher } from "../matching.js";
-import { isOpen, type LockNote } from "../notes.js";
-import type { Parts } from "../parts.js";
+import { isOpen, keyOfNote, type LockNote } from "../notes.js";
+import { inWords, type Parts } from "../parts.js";
 import type { Run } from "../run.js";
 import { hasSaved } from "./locks.js";
 
@@ -27,7 +28,8 @@ export async function recordStalls(run: Run, runOf: RunOf): Promise<void> {
   for (const place of parts.execution.everyPlace()) {
     const note = parts.execution.noteAt(place);
     if (note?.kind !== "cursor" || !isOpen(note)) continue;
-    const error = hasSaved(run, note) ? undefined : stallOf(parts, note);
+    const isHeldBack = keyOfNote(note) in ledgerOf(run).saves;
+    const error = hasSaved(run, note) ? undefined : stallOf(parts, note, isHeldBack);
     if (!error && !note.stalls) continue;
     const caller = briefly(await runOf(place.node).caller(note.workflowId));
     await outcomeOf(error ? count(caller, note, error) : startAnew(caller, note));
@@ -35,29 +37,38 @@ export async function recordStalls(run: Run, runOf: RunOf): Promise<void> {
 }
 
 /** Starts the count anew, so that the next run reads the source again. */
-export async function reportStall(run: Run, caller: Caller, note: LockNote): Promise<void> {
-  if (run.rehearsal || (note.stalls ?? 0) < STALLS_BEFORE_FAILING) return;
-  const request = { space: "once", set: LOCK_SET, ids: [note.id] } as const;
-  const [lock] = (await caller.call("workflow/inspect", request)).entries as { error?: string }[];
-  await startAnew(caller, note);
-  throw new InvalidRequest(`The cursor ${quoted(note.id)} has stopped. ${lock?.error}`);
+export async function reportStall(run: Run, caller: Caller, note: LockNote, index: number) {
+  const { answers } = run.tries;
+  if (!run.rehearsal && (note.stalls ?? 0) >= STALLS_BEFORE_FAILING) {
+    const request = { space: "once", set: LOCK_SET, ids: [note.id] } as const;
+    const [lock] = (await caller.call("workflow/inspect", request)).entries as { error?: string }[];
+    // Kept, since Retry On Fail would otherwise find the count cleared and hide the message.
+    answers[index] = { output: "", reply: { error: lock?.error } };
+    await startAnew(caller, note);
+  }
+  const stall = answers[index]?.reply.error;
+  if (stall)
+    throw new InvalidRequest(`The cursor ${quoted(note.id)} has stopped. ${String(stall)}`);
 }
 
-function stallOf(parts: Parts<LockNote>, note: LockNote): string | undefined {
-  const { execution } = parts;
-  const ends = parts.endsOf(note);
-  if (execution.record.resultData.error || parts.obstacleTo(note)) return undefined;
-  const saveAfter = ({ at }: End) =>
-    execution.shape.onwardFrom([at]).find((node) => does(node, "cursor/save"));
+function stallOf(parts: Parts<LockNote>, note: LockNote, isHeldBack: boolean): string | undefined {
+  const { record, shape } = parts.execution;
+  if (record.resultData.error || parts.obstacleTo(note)) return undefined;
+  const saveAfter = ({ at }: End) => shape.after(at).find((node) => does(node, "cursor/save"));
+  const ends = parts.endsOf(note).filter(saveAfter);
+  if (isHeldBack) {
+    const dropped = ends.find(({ kind }) => kind === "dropped");
+    return dropped && `A row is never confirmed, because ${inWords(dropped)}`;
+  }
   const isLeftOut = ({ kind, at }: End) =>
     kind === "filtered" || (kind === "dropped" && rebuilds(at));
-  const [first, second] = ends.filter((end) => isLeftOut(end) && saveAfter(end));
+  const [first, second] = ends.filter(isLeftOut);
   // One item that goes no further is most likely a reply that says that there is nothing new.
-  if (!first || !second) return undefined;
-  const save = quoted(saveAfter(first)?.name ?? "");
+  if (!first || !second || note.waitsForFiltered) return undefined;
   return (
-    `Runs have read the same rows, which ${quoted(first.at.name)} leaves out, so ${save} did not ` +
-    `pass them. Use Filter or If to skip rows, and wire the node that reads them straight to ${save} too.`
+    `Each run reads rows that ${quoted(first.at.name)} leaves out, and no others. To pass them, ` +
+    `wire the node that reads them straight to ${quoted(saveAfter(first)?.name ?? "")} too. ` +
+    "If they are only not ready yet, turn on Wait for Filtered Rows."
   );
 }
 

@@ -6,7 +6,7 @@ import type { INode } from "n8n-workflow";
 import { InvalidRequest, quoted } from "../../../core/errors.js";
 import type { End } from "../ends.js";
 import type { Place } from "../execution.js";
-import { does } from "../kinds.js";
+import { does, filters } from "../kinds.js";
 import { Lineage } from "../lineage.js";
 import { Matcher } from "../matching.js";
 import { type ClaimNote, keyOfNote, type LockNote, type Note } from "../notes.js";
@@ -40,6 +40,10 @@ export class Unfinished {
   async reasonToHold(cursor: LockNote): Promise<Pick<End, "kind" | "why"> | undefined> {
     // The service speaks for an item that has a claim, since it knows which are done or parked.
     const ends = this.parts.endsOf(cursor).filter(({ place }) => !this.isClaimed(place));
+    const filtered = this.parts
+      .endsOf(cursor)
+      .find(({ at, kind }) => filters(at) && kind !== "waiting");
+    if (filtered && cursor.waitsForFiltered) return { ...filtered, kind: "failed" };
     const cut = ends.find((end) => end.kind === "cut" && this.isBypassed(end));
     if (cut?.isLoud) {
       throw new InvalidRequest(
