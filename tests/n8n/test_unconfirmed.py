@@ -52,3 +52,12 @@ def test_claim_says_what_to_set_on_a_send_that_stops_at_one_bad_item(n8n, site):
     assert 'If "Send" fails on one item' in hints(send(site))
     assert "set On Error to Continue" in hints(send(site))
     assert hints(send(site) | TO_REGULAR_OUTPUT) == ""
+
+
+def test_status_reports_an_id_that_run_after_run_leaves_unconfirmed(n8n, site, memory):
+    site.reply_for = lambda alert: []
+    for is_well in (True, True, False):
+        n8n.execute(chain(with_ids("a"), CLAIM, send(site), CONFIRM)).succeeded()
+        assert memory.call("workflow/status")["ok"] is is_well
+    (problem,) = memory.call("workflow/status")["problems"]
+    assert (problem["kind"], problem["set"]) == ("failing", "s")
