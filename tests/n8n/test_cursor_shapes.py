@@ -5,6 +5,8 @@ import pytest
 from tests.n8n.workflows import (
     RETRYING,
     TO_ERROR_OUTPUT,
+    TO_REGULAR_OUTPUT,
+    aggregate,
     chain,
     code,
     fetch,
@@ -94,7 +96,14 @@ def test_a_cursor_that_waits_for_a_row_which_code_drops_is_told_of(n8n, site, me
 
 @pytest.mark.parametrize("is_first", [True, False])
 def test_a_save_that_gets_the_rows_directly_waits_for_their_send(n8n, site, memory, is_first):
-    ways = [[SAVE], [only("$json.id > 1"), send(site) | TO_ERROR_OUTPUT]]
+    ways = [
+        [SAVE],
+        [
+            only("$json.id > 1"),
+            stock("Wait", "wait", 1.1, amount=0.01),
+            send(site) | TO_ERROR_OUTPUT,
+        ],
+    ]
     main, branch = ways if is_first else reversed(ways)
     workflow = chain(*pages(site, 3), *main, branches=[("Fetch", 0, *branch)])
     for refused, saved in ([2], None), ([], 3):
@@ -118,6 +127,16 @@ def test_a_save_that_would_go_round_a_limit_is_refused(n8n, site, memory):
     error = n8n.execute(chain(*nodes, branches=[("Fetch", 0, SAVE)])).error
     assert 'would pass rows that "Limit" leaves out' in error
     assert memory.value("k") is None
+
+
+def test_a_later_page_does_not_make_up_for_a_row_that_failed(n8n, site, memory):
+    read, _ = pages(site, 4, size=2)
+    source = fetch(f"={site.url}/rows?after={{{{ $runIndex * 2 }}}}")
+    nodes = read, source, send(site) | TO_REGULAR_OUTPUT, aggregate(), if_("$runIndex > 0")
+    site.refuse(1)
+    save = wfstate("Save", "cursor/save", value="={{ 4 }}")
+    n8n.execute(chain(*nodes, save, branches=[("If", 1, "Fetch")])).succeeded()
+    assert (site.take(), memory.value("k")) == ([1, 2, 3, 4], None)
 
 
 def test_a_save_inside_a_loop_waits_for_the_last_batch(n8n, site, memory):

@@ -183,6 +183,30 @@ def model_that_calls(*calls):
     return reply
 
 
+def with_agent(version, tools, before=(), after=()):
+    model = stock("Model", "@n8n/n8n-nodes-langchain.lmChatOpenAi", model="scripted", options={})
+    settings = {"promptType": "define", "text": "Go", "options": {}}
+    agent = stock("Agent", "@n8n/n8n-nodes-langchain.agent", version, **settings)
+    workflow = chain(*before, agent, *after)
+    attached = [(tool | {"type": f"{NODE}Tool"}, "ai_tool") for tool in tools]
+    for node, kind in [*attached, (model | {"credentials": {"openAiApi": {}}}, "ai_languageModel")]:
+        workflow["nodes"].append(node | {"position": [0, 200]})
+        workflow["connections"][node["name"]] = {
+            kind: [[{"node": "Agent", "type": kind, "index": 0}]]
+        }
+    return workflow
+
+
+@pytest.mark.parametrize("agent_version", [2.2, 3])
+def test_a_claim_is_found_through_an_agent_that_calls_a_tool(real_n8n, site, memory, agent_version):
+    real_n8n.add_credential("openAiApi", apiKey="none", url=f"{site.url}/chat")
+    tool = wfstate("count", "state/increment", key="={{ $fromAI('key') }}")
+    site.chat = model_that_calls(("count", lambda _: {"key": "n"}))
+    workflow = with_agent(agent_version, [tool], [with_ids("a", "b"), CLAIM], [CONFIRM])
+    real_n8n.execute(workflow).succeeded()
+    assert (memory.value("n"), memory.statuses()) == (2, {"a": "done", "b": "done"})
+
+
 @pytest.mark.parametrize("agent_version", [2.2, 3])
 def test_an_agent_can_use_the_node_as_a_tool(real_n8n, site, memory, agent_version):
     real_n8n.add_credential("openAiApi", apiKey="none", url=f"{site.url}/chat")
@@ -192,22 +216,7 @@ def test_an_agent_can_use_the_node_as_a_tool(real_n8n, site, memory, agent_versi
         wfstate("confirm", "once/confirm", id="={{ $fromAI('id') }}", **by_token),
         wfstate("count", "state/increment", key="={{ $fromAI('key') }}") | RETRYING,
     ]
-    model = stock("Model", "@n8n/n8n-nodes-langchain.lmChatOpenAi", model="scripted", options={})
-    agent = stock(
-        "Agent",
-        "@n8n/n8n-nodes-langchain.agent",
-        agent_version,
-        promptType="define",
-        text="Go",
-        options={},
-    )
-    workflow = chain(agent)
-    attached = [(tool | {"type": f"{NODE}Tool"}, "ai_tool") for tool in tools]
-    for node, kind in [*attached, (model | {"credentials": {"openAiApi": {}}}, "ai_languageModel")]:
-        workflow["nodes"].append(node | {"position": [0, 200]})
-        workflow["connections"][node["name"]] = {
-            kind: [[{"node": "Agent", "type": kind, "index": 0}]]
-        }
+    workflow = with_agent(agent_version, tools)
     site.chat = model_that_calls(
         ("claim", lambda _: {"id": "a"}),
         ("claim", lambda _: {"id": "a"}),

@@ -9,9 +9,9 @@ import type { INode } from "n8n-workflow";
 
 import { quoted } from "../../core/errors.js";
 import { type Execution, type Outlet, outletKey, type Place, placeKey } from "./execution.js";
-import { does, filters, isStock, loopOutputs, mayPause, opens } from "./kinds.js";
-import type { Links } from "./links.js";
+import { does, filters, isOurs, isStock, loopOutputs, mayPause, opens, passesOn } from "./kinds.js";
 import { outputsOf } from "./outputs.js";
+import type { Trail } from "./trail.js";
 
 export interface End {
   place: Place;
@@ -37,56 +37,72 @@ export interface End {
 }
 
 export class Ends {
-  readonly all: End[] = [];
-  private readonly execution: Execution;
-  /** By the key of an outlet and the name of a node, the run of that node which it fed. */
-  private readonly fed = new Map<string, Outlet>();
-  /** By the name of a node, the items that it made of each of its inputs. */
-  private readonly made = new Map<string, Map<string, Place[]>>();
+  private readonly visited = new Set<string>();
+  private readonly visitedGroups = new Set<Place[]>();
   private readonly remembered = new Map<string, boolean>();
 
   /** Items are on their way to a node that `closes`. A node that `isRunning` has its own in hand. */
   constructor(
-    private readonly links: Links,
+    private readonly execution: Execution,
+    private readonly trail: Trail,
     private readonly closes: (node: INode) => boolean,
-    isRunning: boolean,
-  ) {
-    const execution = (this.execution = links.execution);
-    for (const run of execution.everyRun()) {
-      for (const from of execution.sourcesOf(run)) this.fed.set(wireKey(from, run.node), run);
+    private readonly isRunning: boolean,
+  ) {}
+
+  /** The ends of all that was made from these items, but for those that an earlier call gave. */
+  *onwardFrom(starts: Place[]): Generator<End> {
+    const groups = [starts];
+    for (const group of groups) {
+      for (const place of group) {
+        if (this.visited.has(placeKey(place))) continue;
+        this.visited.add(placeKey(place));
+        const next = this.execution.shape.next(this.execution.nodeAt(place), place.output);
+        for (const end of this.endsAt(place, next)) if (end) yield { ...end, place };
+        for (const made of next.flatMap((node) => this.trail.madeOf(place, node))) {
+          if (!this.visitedGroups.has(made)) groups.push(made);
+          this.visitedGroups.add(made);
+        }
+      }
     }
-    const input = execution.placeOfInput(0);
-    const inHand = isRunning && input && wireKey(input, execution.shape.self.name);
-    for (const place of execution.everyPlace()) {
-      const at = execution.nodeAt(place);
-      const next = execution.shape.next(at, place.output);
-      const hasFailed = execution.isErrorOutput(place) || execution.isHiddenFailure(place);
-      const ends = [
-        hasFailed ? this.ofFailure(place, at) : undefined,
-        !hasFailed && next.length === 0 ? this.ofOpenOutput(place, at) : undefined,
-        !hasFailed && next.length > 0 && filters(at) ? this.ofSideOutput(place, at) : undefined,
-        ...next.map((node) =>
-          wireKey(place, node.name) === inHand ? undefined : this.ofWire(place, node),
-        ),
-      ];
-      for (const end of ends) if (end) this.all.push({ ...end, place });
+  }
+
+  private endsAt(place: Place, next: INode[]): (Omit<End, "place"> | undefined)[] {
+    const { execution } = this;
+    const at = execution.nodeAt(place);
+    const ofWires = next.map((node) =>
+      this.isInHand(place, node) ? undefined : this.ofWire(place, node),
+    );
+    if (execution.isErrorOutput(place) || execution.isHiddenFailure(place)) {
+      return [this.ofFailure(place, at), ...ofWires];
     }
+    if (next.length === 0) return [this.ofOpenOutput(place, at)];
+    return [filters(at) ? this.ofSideOutput(place, at) : undefined, ...ofWires];
+  }
+
+  private isInHand(place: Place, node: INode): boolean {
+    const input =
+      this.isRunning && node === this.execution.shape.self && this.execution.placeOfInput(0);
+    return Boolean(input && outletKey(input) === outletKey(place));
   }
 
   private ofWire(place: Place, at: INode): Omit<End, "place"> | undefined {
     const name = quoted(at.name);
     if (loopOutputs(at)) return this.ofLoop(place, at);
-    const run = this.fed.get(wireKey(place, at.name));
+    const run = this.trail.runFedBy(place, at);
     if (!run) return this.waiting(at, [at], `${name} has yet to run`);
-    if (this.execution.threw(run) && this.execution.outputsOf(run).length === 0) {
+    if (this.execution.stoppedAt(run)) {
       const mend = "To have it fail on one item alone, set its On Error to Continue.";
       return { kind: "failed", at, why: `${name} stopped the workflow`, mend };
     }
     if (does(at, "once/fail", "once/release")) {
       return { kind: "failed", at, why: `a part of it went to ${name}` };
     }
-    const isUsed = this.madeBy(at).has(placeKey(place));
-    if (isStock(at, "executeWorkflow") && this.links.traces && (!isUsed || this.shrank(run))) {
+    const isUsed = this.trail.madeOf(place, at).length > 0;
+    if (
+      isStock(at, "executeWorkflow") &&
+      this.trail.links.traces &&
+      (!isUsed || this.shrank(run))
+    ) {
       const mend = "Have it return an item for each, or set Match to All if it handles them all.";
       return { kind: "cut", at, why: `${name} gave back too few items`, mend, isLoud: true };
     }
@@ -103,7 +119,7 @@ export class Ends {
   private ofLoop(place: Place, loop: INode): Omit<End, "place"> | undefined {
     const { shape } = this.execution;
     const [name, done] = [quoted(loop.name), loopOutputs(loop)?.done];
-    const [output] = this.madeBy(loop).get(placeKey(place)) ?? [];
+    const output = this.trail.madeOf(place, loop)[0]?.[0];
     const isBack = this.once(`${place.node} in ${loop.name}`, () =>
       shape.bodyOf(loop).some((node) => node.name === place.node),
     );
@@ -127,7 +143,7 @@ export class Ends {
     );
     const sends = this.once(`sends ${names}`, () => {
       // After a pause, n8n tells of the execution's end only those nodes that have run since.
-      const isSeen = !shape.nodes.some((node) => mayPause(node) && !this.leadsToClose(node));
+      const isSeen = shape.nodes.filter(mayPause).every((node) => shape.after(node).some(isOurs));
       return isSeen && shape.onwardFrom(ahead).some((node) => shape.sends(node));
     });
     return leadsToClose || sends
@@ -138,8 +154,8 @@ export class Ends {
   private ofOpenOutput(place: Place, at: INode): Omit<End, "place"> {
     const name = quoted(at.name);
     if (filters(at)) return this.ofFilter(at);
-    const isOurs = at.type.endsWith(".wfstate") && place.output > 0;
-    const output = isOurs && outputsOf(String(at.parameters.operation))[place.output];
+    const output =
+      isOurs(at) && place.output > 0 && outputsOf(String(at.parameters.operation))[place.output];
     if (!output || this.closes(at)) return { kind: "finished", at, why: `it ended at ${name}` };
     const kind = ["Done", "Seen", "Unchanged"].includes(output) ? "filtered" : "cut";
     return { kind, at, why: `it left ${name} by ${output}` };
@@ -186,23 +202,28 @@ export class Ends {
    */
   private ofFailure(place: Place, at: INode): Omit<End, "place"> | undefined {
     const { execution } = this;
-    const ways = new Map([[placeKey(place), { place, isOwn: execution.isErrorOutput(place) }]]);
+    const isRouted = execution.isErrorOutput(place);
+    // In a loop over pages, the node also runs on later rows, which this one has only led to.
+    const keepsTheItem = (node: INode) =>
+      passesOn(node) || isStock(node, "set") || (isRouted && isStock(node, "code"));
+    const ways = new Map([[placeKey(place), { place, isOwn: isRouted, isSame: true }]]);
     let arrives = false;
-    for (const { place: from, isOwn } of ways.values()) {
+    for (const { place: from, isOwn, isSame } of ways.values()) {
       for (const node of execution.shape.next(execution.nodeAt(from), from.output)) {
-        const made = this.madeBy(node).get(placeKey(from)) ?? [];
+        const made = this.trail.madeOf(from, node).flat();
         const closes = this.closes(node) && !does(node, "once/fail", "once/release");
-        if (node.name === at.name && made.length > 0) return undefined;
+        if (isSame && node === at && made.length > 0) return undefined;
         if (closes && isOwn && !does(node, "cursor/save")) return undefined;
         arrives ||= closes;
         if (this.closes(node)) continue;
         const joins = isStock(node, "merge", "splitInBatches");
-        for (const each of made) ways.set(placeKey(each), { place: each, isOwn: isOwn && !joins });
+        const way = { isOwn: isOwn && !joins, isSame: isSame && keepsTheItem(node) };
+        for (const each of made) ways.set(placeKey(each), { ...way, place: each });
       }
     }
     const why = `${quoted(at.name)} failed on this item`;
     const mend =
-      arrives && execution.isErrorOutput(place)
+      arrives && isRouted
         ? "Put Fail on its error output or, if that branch does the job, wire it to Confirm itself."
         : undefined;
     return { kind: "failed", at, why, mend, isLoud: arrives };
@@ -211,7 +232,7 @@ export class Ends {
   /** Whether the run gave fewer items than it got, with no telling which are missing. */
   private shrank(run: Outlet): boolean {
     return this.once(`shrank ${outletKey(run)}`, () =>
-      this.links.groupsOf(run).some(({ inputs, outputs }) => outputs.length < inputs.length),
+      this.trail.links.groupsOf(run).some(({ inputs, outputs }) => outputs.length < inputs.length),
     );
   }
 
@@ -219,29 +240,9 @@ export class Ends {
     return this.execution.shape.onwardFrom([node]).some(this.closes);
   }
 
-  private madeBy(node: INode): Map<string, Place[]> {
-    const known = this.made.get(node.name);
-    if (known) return known;
-    const made = new Map<string, Place[]>();
-    this.made.set(node.name, made);
-    for (const run of this.execution.runsOf(node.name)) {
-      for (const { inputs, outputs } of this.links.groupsOf(run)) {
-        for (const key of inputs.map(placeKey)) {
-          const earlier = made.get(key);
-          made.set(key, earlier ? earlier.concat(outputs) : outputs);
-        }
-      }
-    }
-    return made;
-  }
-
   private once(question: string, answer: () => boolean): boolean {
     const known = this.remembered.get(question) ?? answer();
     this.remembered.set(question, known);
     return known;
   }
-}
-
-function wireKey(from: Outlet, to: string): string {
-  return JSON.stringify([outletKey(from), to]);
 }

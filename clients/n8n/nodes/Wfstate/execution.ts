@@ -85,13 +85,11 @@ export class Execution {
     return (this.record.resultData.runData[node] ?? []).map((_, run) => ({ node, run, output: 0 }));
   }
 
-  everyRun(): Outlet[] {
-    const names = Object.keys(this.record.resultData.runData);
-    return names.flatMap((name) => (this.shape.named(name) ? this.runsOf(name) : []));
-  }
-
   *everyPlace(): Generator<Place> {
-    for (const run of this.everyRun()) yield* this.outputsOf(run);
+    for (const node of Object.keys(this.record.resultData.runData)) {
+      if (!this.shape.named(node)) continue;
+      for (const run of this.runsOf(node)) yield* this.outputsOf(run);
+    }
   }
 
   nodeAt({ node }: Outlet): INode {
@@ -138,8 +136,10 @@ export class Execution {
     return this.record.resultData.pinData?.[node] !== undefined;
   }
 
-  threw(run: Outlet): boolean {
-    return Boolean(this.taskAt(run)?.error);
+  /** Whether an error in this run stopped the workflow. */
+  stoppedAt(run: Outlet): boolean {
+    const task = this.taskAt(run);
+    return Boolean(task?.error && !task.data);
   }
 
   isErrorOutput(outlet: Outlet): boolean {
@@ -151,7 +151,7 @@ export class Execution {
   /** Whether the node failed on the item, and yet passed it on as it does those that went well. */
   isHiddenFailure(place: Place): boolean {
     // A node that throws under either Continue setting sends all its input to its first output.
-    if (this.threw(place)) return true;
+    if (this.taskAt(place)?.error) return true;
     const node = this.nodeAt(place);
     // A node inside a sub-workflow may be set to Continue, which the caller cannot see.
     const continues =

@@ -9,6 +9,7 @@ const PASS_ON = [...FILTERS, ...stock("limit", "merge", "noOp", "sort", "splitIn
 // These really make one item of many. Other nodes link to many when they do not know which.
 const GATHERERS = stock("aggregate", "convertToFile", "html", "itemLists", "merge", "summarize");
 const CALL_OUT_WITH_NO_CREDENTIAL = stock("executeWorkflow", "graphql", "httpRequest");
+// n8n sleeps through a shorter Wait.
 const LONGEST_SLEEP_S = 65;
 const READING = /^(get|search|select|read|list|find|lookup|download)/;
 // n8n links the items of these by position, which is wrong if they were sorted or filtered. With
@@ -25,14 +26,18 @@ export function isStock(node: INode, ...names: string[]): boolean {
   return stock(...names).includes(node.type);
 }
 
+export function isOurs(node: Pick<INode, "type">): boolean {
+  return node.type.endsWith(".wfstate");
+}
+
 /** The operation of a Wfstate node that is switched on. */
 export function operationOf(node: Pick<INode, "type" | "disabled"> & Partial<INode>): unknown {
-  return node.type.endsWith(".wfstate") && !node.disabled ? node.parameters?.operation : undefined;
+  return isOurs(node) && !node.disabled ? node.parameters?.operation : undefined;
 }
 
 /** Whether it is a Wfstate node with one of these operations, or a Commit with such a step. */
 export function does(node: INode, ...operations: string[]): boolean {
-  if (!node.type.endsWith(".wfstate")) return false;
+  if (!isOurs(node)) return false;
   const { operation, steps } = node.parameters as {
     operation: string;
     steps?: { step?: { does: string }[] };
@@ -62,7 +67,7 @@ export function rebuilds(node: INode): boolean {
 
 /** Whether an item leaves it with the fields that it came with. */
 export function passesOn(node: INode): boolean {
-  if (node.type.endsWith(".wfstate")) return !does(node, "once/take");
+  if (isOurs(node)) return !does(node, "once/take");
   return Boolean(node.disabled) || PASS_ON.includes(node.type);
 }
 
@@ -79,15 +84,11 @@ export function mayWrite(node: INode): boolean {
 
 /** Whether n8n may put the execution aside at it. */
 export function mayPause(node: INode): boolean {
-  return isStock(node, "wait", "form") || node.parameters.operation === "sendAndWait";
-}
-
-/** As `mayPause`, except for a Wait so short that n8n sleeps through it. */
-export function pausesForLong(node: INode): boolean {
-  const { resume = "timeInterval", amount, unit = "seconds" } = node.parameters;
+  if (node.disabled) return false;
+  const { operation, resume = "timeInterval", amount, unit = "seconds" } = node.parameters;
+  if (!isStock(node, "wait")) return isStock(node, "form") || operation === "sendAndWait";
   const seconds = Number(amount) * ({ seconds: 1, minutes: 60 }[String(unit)] ?? Infinity);
-  const isShort = isStock(node, "wait") && resume === "timeInterval" && seconds < LONGEST_SLEEP_S;
-  return mayPause(node) && !node.disabled && !isShort;
+  return !(resume === "timeInterval" && seconds < LONGEST_SLEEP_S);
 }
 
 /** Of Loop Over Items, which of its outputs gives each batch, and which gives all at the end. */

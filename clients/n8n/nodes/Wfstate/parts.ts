@@ -1,13 +1,15 @@
 /** Whether every part that came from a claim or a lock has arrived, and if not, what is in the way. */
 
+import type { INode } from "n8n-workflow";
+
 import { quoted } from "../../core/errors.js";
 import { isDocument } from "../../core/json.js";
 import { type End, Ends } from "./ends.js";
 import type { Execution, Place } from "./execution.js";
 import { does } from "./kinds.js";
 import { Lineage, type Origins } from "./lineage.js";
-import { Links } from "./links.js";
 import { type ClaimNote, isOpen, keyOfNote, type LockNote, type Note } from "./notes.js";
+import { append, Trail } from "./trail.js";
 
 /** The Match field. Only `item` leaves it to this node to see through Code and sub-workflows. */
 export type How = "item" | "id" | "all";
@@ -18,11 +20,18 @@ export const CLOSERS = {
   change: ["change/save"],
 };
 
+/** The ends that have been found so far, as they belong to the notes of one set. */
+interface Sorting<N> {
+  ends: Ends;
+  byNote: Map<string, End[]>;
+  /** Many ends can share one large set of claims, and only the first of each sort need be kept. */
+  sorts: Map<ReadonlySet<N>, Set<string>>;
+}
+
 export class Parts<N extends ClaimNote | LockNote> {
-  private readonly links: Links;
+  private readonly trail: Trail;
   private readonly lineages = new Map<string | undefined, Lineage<N>>();
-  private readonly endsBySet = new Map<string | undefined, Map<string, End[]>>();
-  private ends: End[] | undefined;
+  private readonly sortings = new Map<string | undefined, Sorting<N>>();
 
   /** With `isRunning`, the items that the running node has in hand count as arrived. */
   constructor(
@@ -31,23 +40,32 @@ export class Parts<N extends ClaimNote | LockNote> {
     private readonly how: How,
     readonly isRunning: boolean,
   ) {
-    this.links = new Links(execution, how === "item");
+    this.trail = Trail.of(execution, how === "item");
   }
 
   /** With a `set`, claims in other sets are passed over. */
   originsOf(place: Place | undefined, set?: string): Origins<N> {
     const isWanted = (note: Note): note is N =>
       note.kind === this.kind && (set === undefined || ("set" in note && note.set === set));
-    const lineage = this.lineages.get(set) ?? new Lineage(this.execution, isWanted, this.links);
+    const lineage =
+      this.lineages.get(set) ?? new Lineage(this.execution, isWanted, this.trail.links);
     this.lineages.set(set, lineage);
     return lineage.originsOf(place);
   }
 
   endsOf(note: N): End[] {
     const set = "set" in note ? note.set : undefined;
-    const ends = this.endsBySet.get(set) ?? this.sorted(set);
-    this.endsBySet.set(set, ends);
-    return ends.get(keyOfNote(note)) ?? [];
+    const closes = (node: INode) => does(node, ...CLOSERS[this.kind]);
+    const sorting: Sorting<N> = this.sortings.get(set) ?? {
+      ends: new Ends(this.execution, this.trail, closes, this.isRunning),
+      byNote: new Map(),
+      sorts: new Map(),
+    };
+    this.sortings.set(set, sorting);
+    for (const end of sorting.ends.onwardFrom(this.trail.startsOf(note))) {
+      this.sort(sorting, end, this.originsOf(end.place, set));
+    }
+    return sorting.byNote.get(keyOfNote(note)) ?? [];
   }
 
   /** The gravest reason why the note's work cannot count as done, if there is one. */
@@ -67,31 +85,17 @@ export class Parts<N extends ClaimNote | LockNote> {
     return kinds.delete("filtered") && [...kinds].every((kind) => kind === "finished");
   }
 
-  private sorted(set: string | undefined): Map<string, End[]> {
-    this.ends ??= new Ends(
-      this.links,
-      (node) => does(node, ...CLOSERS[this.kind]),
-      this.isRunning,
-    ).all;
-    // Many ends can share one large set of claims, and only the first of each sort need be kept.
-    const seen = new Map<ReadonlySet<N>, Set<string>>();
-    const byNote = new Map<string, End[]>();
-    for (const found of this.ends) {
-      const origins = this.originsOf(found.place, set);
-      const end = this.inDoubt(found, origins) ?? found;
-      const named = this.namedIn(origins);
-      const sorts = seen.get(origins.notes) ?? new Set();
+  private sort({ byNote, sorts }: Sorting<N>, found: End, origins: Origins<N>): void {
+    const end = this.inDoubt(found, origins) ?? found;
+    const named = this.namedIn(origins);
+    if (!named && this.kind === "claim") {
+      const known = sorts.get(origins.notes) ?? new Set();
       const sort = `${end.isLoud} ${end.kind} ${end.why}`;
-      if (!named && sorts.has(sort)) continue;
-      if (!named && this.kind === "claim") seen.set(origins.notes, sorts.add(sort));
-      for (const note of named ?? origins.notes) {
-        if (!isOpen(note)) continue;
-        const ends = byNote.get(keyOfNote(note)) ?? [];
-        byNote.set(keyOfNote(note), ends);
-        ends.push(end);
-      }
+      if (known.has(sort)) return;
+      sorts.set(origins.notes, known.add(sort));
     }
-    return byNote;
+    for (const note of named ?? origins.notes)
+      if (isOpen(note)) append(byNote, keyOfNote(note), end);
   }
 
   /** Items that cannot be told apart are all done if all arrive. One that does not stops them all. */

@@ -6,7 +6,7 @@
 import { InvalidRequest, quoted } from "../../../core/errors.js";
 import { Execution } from "../execution.js";
 import { briefly } from "../holds.js";
-import { pausesForLong } from "../kinds.js";
+import { mayPause } from "../kinds.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
 
@@ -42,9 +42,7 @@ function afterSuccess(run: Run, send: () => Promise<unknown>): void {
     shape.self,
     ...queued.flatMap(({ node }) => shape.named(node.name) ?? []),
   ]);
-  const pause = ahead.find(
-    (node) => pausesForLong(node) && !shape.after(node).includes(shape.self),
-  );
+  const pause = ahead.find((node) => mayPause(node) && !shape.after(node).includes(shape.self));
   if (pause) {
     throw new InvalidRequest(
       `n8n may put the execution aside at ${quoted(pause.name)}, and then would not tell ` +

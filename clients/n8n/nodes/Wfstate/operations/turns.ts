@@ -10,7 +10,7 @@ import { checkWorthWaiting, slotsOf } from "../../../core/slots.js";
 import { checkWayBack } from "../checks.js";
 import { Execution } from "../execution.js";
 import { keep } from "../holds.js";
-import { pausesForLong } from "../kinds.js";
+import { mayPause } from "../kinds.js";
 import type { Slot, SlotNote } from "../notes.js";
 import { outputsOf } from "../outputs.js";
 import { grouped, type Run, workflowIn } from "../run.js";
@@ -54,7 +54,7 @@ function checkPauses(run: Run): void {
   const { shape } = new Execution(run.context);
   const pause = shape
     .onwardFrom(shape.next(shape.self, 0), (node) => node === shape.self)
-    .find(pausesForLong);
+    .find(mayPause);
   if (!pause) return;
   throw new InvalidRequest(
     `The lock could end while the execution waits at ${quoted(pause.name)}. ` +
