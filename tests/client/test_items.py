@@ -149,6 +149,22 @@ def test_what_is_not_the_ids_fault_counts_no_failure(block, other, error):
     assert statuses(other) == {"a": "done", "b": "released", "c": "released"}
 
 
+class TaskTimeout(BaseException):
+    """Airflow's and gevent's timeouts are no Exception, so that a task cannot swallow them."""
+
+
+@pytest.mark.parametrize("connect", ["Client"], indirect=True)
+def test_an_id_that_hangs_until_a_runners_timeout_does_not_block_the_rest(block, other):
+    def hang_on_b(entry):
+        if getattr(entry, "id", entry) == "b":
+            raise TaskTimeout
+
+    for status_of_c in ("released", "done"):
+        with pytest.raises(TaskTimeout), block(retry_after=0) as held:
+            held.handle_each(hang_on_b)
+        assert statuses(other) == {"a": "done", "b": "failed", "c": status_of_c}
+
+
 def test_a_loop_that_calls_exit_fails_the_id_in_hand(block, other):
     with pytest.raises(SystemExit):
         handle(block(), bad="b", error=SystemExit(2))

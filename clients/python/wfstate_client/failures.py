@@ -1,6 +1,7 @@
 """What counts as a failure of the work on an id, and what is recorded about it."""
 
 import re
+from asyncio import CancelledError
 from concurrent.futures import Future
 from inspect import isawaitable
 from itertools import pairwise
@@ -16,6 +17,7 @@ from wfstate_client.errors import LeaseLost
 # These say that the receiver has the request. After any other redirect it may never have seen it.
 _SEE_OTHER, _NOT_MODIFIED = 303, 304
 _MOST_CAUSES = 5
+_BLAMELESS = (KeyboardInterrupt, CancelledError, GeneratorExit, LeaseLost)
 
 
 class WorkFailed(RuntimeError):
@@ -23,12 +25,16 @@ class WorkFailed(RuntimeError):
 
 
 def is_the_ids_fault(raised: BaseException | None) -> bool:
-    """An interrupt, a cancellation or a lost lease says nothing against the id."""
+    """An interrupt, a cancellation or a lost lease says nothing against the id.
+
+    A runner's timeout does, though Airflow's is no Exception. If an id that hangs were only
+    released, it would come first again in every retry, and those after it would never be handled.
+    """
     if isinstance(raised, SystemExit):
         return not _came_from_a_signal(raised)
-    if isinstance(raised, ExceptionGroup):
-        return raised.subgroup(LeaseLost) is None
-    return isinstance(raised, Exception) and not isinstance(raised, LeaseLost)
+    if isinstance(raised, BaseExceptionGroup):
+        return all(map(is_the_ids_fault, raised.exceptions))
+    return raised is not None and not isinstance(raised, _BLAMELESS)
 
 
 def is_a_clean_exit(raised: BaseException) -> bool:
