@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from configparser import ConfigParser
+from functools import cache
 from textwrap import dedent
 from types import SimpleNamespace
 
@@ -73,16 +74,32 @@ def test_a_retry_of_the_airflow_task_sends_only_what_is_left(
             raise failures.pop()
         sent.append(order)
 
+    def task(body):
+        """As in Airflow, each try of a task gets the same results of the earlier ones."""
+
+        def declare(*earlier):
+            tasks.append(lambda **context: body(*(result() for result in earlier), **context))
+            return cache(tasks[-1])
+
+        return declare
+
+    (command,) = (each for each in code_blocks("runners.md", "sh") if each.startswith("airflow"))
+    name, *options = shlex.split(command)[3:]
+    given = {"$WFSTATE_URL": service.url, "$WFSTATE_TOKEN": token}
+    fields = zip(options[::2], options[1::2], strict=True)
+    connection = {key.removeprefix("--conn-"): given.get(value) for key, value in fields}
     airflow = SimpleNamespace(
-        Variable={"wfstate_url": service.url, "wfstate_secret": token},
+        Connection={name: SimpleNamespace(**connection)},
         dag=lambda **_: lambda body: body,
-        task=lambda **_: lambda body: lambda: tasks.append(body),
+        task=lambda **_: task,
     )
-    shop = SimpleNamespace(recent_orders=lambda: [1001, 1002], send_alert=send_alert)
+    # By the retry, the first order is no longer recent.
+    readings = iter([[1001, 1002], [1002]])
+    shop = SimpleNamespace(recent_orders=lambda: next(readings), send_alert=send_alert)
     monkeypatch.setitem(sys.modules, "airflow.sdk", airflow)
     monkeypatch.setitem(sys.modules, "shop", shop)
     exec(code_blocks("runners.md", "python")[0], {})
-    (alert,) = tasks
+    alert = tasks[-1]
     if first_try == "fails":
         with pytest.RaisesGroup(ConnectionError):
             alert(run_id="first")
