@@ -57,6 +57,8 @@ def run(options: Options) -> None:
         except Unavailable as problem:
             store = options.table or options.folder.database
             raise CannotStart(f"Cannot use {store}: {problem.__cause__}") from None
+        except PermissionError as error:
+            raise CannotStart(_not_permitted(options.folder, error)) from None
         except Exception as error:
             # A setting, the folder or the AWS configuration: each says in a line what is wrong.
             reason = error.detail if isinstance(error, Problem) else error
@@ -103,6 +105,15 @@ def _start(options: Options, held: ExitStack) -> tuple[uvicorn.Server, socket.so
     print(_welcome(url, folder))
     server.keep_sweeping(services)
     return http, listener
+
+
+def _not_permitted(folder: DataFolder, error: PermissionError) -> str:
+    """A folder that Docker makes for a mount is root's, and the image's user is not root."""
+    user = f"user {os.getuid()}" if os.name == "posix" else "you"
+    return (
+        f"Cannot start on {folder.path}: {error}. The service runs as {user}, "
+        "so make that the owner of the folder and of all that is in it."
+    )
 
 
 def _prepare_database(folder: DataFolder, backup: Path | None) -> None:
