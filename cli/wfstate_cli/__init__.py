@@ -1,28 +1,49 @@
 """The `wfstate` command."""
 
+import gc
+
+# Importing makes many objects and no garbage, so looking for some would only take time.
+gc.disable()
+
+from pkgutil import resolve_name
+
 import click
 
 from wfstate import __version__
-from wfstate_cli import (
-    commit,
-    history,
-    lock,
-    mcp,
-    once,
-    state,
-    status,
-    storage,
-    throttle,
-    tokens,
-    transfer,
-    workflows,
-)
-from wfstate_cli.check.command import check
 from wfstate_cli.commands import Group
 from wfstate_cli.failures import OneLineErrors
-from wfstate_cli.sandbox.command import sandbox
-from wfstate_local.command import backup, serve
 
+gc.freeze()
+gc.enable()
+
+# A command's module is loaded only if the command is used, since cron waits for every import.
+_COMMANDS = {
+    "serve": "wfstate_local.command:serve",
+    "backup": "wfstate_local.command:backup",
+    "check": "wfstate_cli.check.command:check",
+    "get": "wfstate_cli.state:get",
+    "set": "wfstate_cli.state:set_",
+    "delete": "wfstate_cli.state:delete",
+    "increment": "wfstate_cli.state:increment",
+    "history": "wfstate_cli.history:history",
+    "restore": "wfstate_cli.history:restore",
+    "commit": "wfstate_cli.commit:commit",
+    "storage": "wfstate_cli.storage:storage",
+    "host-file": "wfstate_cli.storage:host_file",
+    "once": "wfstate_cli.once:once",
+    "lock": "wfstate_cli.lock:lock",
+    "throttle": "wfstate_cli.throttle:throttle",
+    "status": "wfstate_cli.status:status",
+    "heartbeat": "wfstate_cli.status:heartbeat",
+    "tokens": "wfstate_cli.tokens:tokens",
+    "workflows": "wfstate_cli.workflows:workflows",
+    "ls": "wfstate_cli.workflows:ls",
+    "reset": "wfstate_cli.workflows:reset",
+    "export": "wfstate_cli.transfer:export",
+    "import": "wfstate_cli.transfer:import_",
+    "sandbox": "wfstate_cli.sandbox.command:sandbox",
+    "mcp": "wfstate_cli.mcp:mcp",
+}
 _EPILOG = """\b
 Exit codes:
   0  done                    74  cannot read or write a file
@@ -37,7 +58,14 @@ Exit codes:
 
 
 class _Main(OneLineErrors, Group):
-    pass
+    def list_commands(self, _ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *_COMMANDS})
+
+    def get_command(self, _ctx: click.Context, name: str) -> click.Command | None:
+        # For a name that is mistyped they are all loaded, so that click can suggest one.
+        for each in [name] if name in _COMMANDS else _COMMANDS:
+            self.commands[each] = resolve_name(_COMMANDS[each])
+        return self.commands.get(name)
 
 
 @click.group("wfstate", cls=_Main, epilog=_EPILOG)
@@ -69,33 +97,3 @@ def completion(shell: str) -> None:
     from click.shell_completion import shell_complete
 
     shell_complete(main, {}, "wfstate", "_WFSTATE_COMPLETE", f"{shell}_source")
-
-
-for _command in (
-    serve,
-    backup,
-    check,
-    state.get,
-    state.set_,
-    state.delete,
-    state.increment,
-    history.history,
-    history.restore,
-    commit.commit,
-    storage.storage,
-    storage.host_file,
-    once.once,
-    lock.lock,
-    throttle.throttle,
-    status.status,
-    status.heartbeat,
-    tokens.tokens,
-    workflows.workflows,
-    workflows.ls,
-    workflows.reset,
-    transfer.export,
-    transfer.import_,
-    sandbox,
-    mcp.mcp,
-):
-    main.add_command(_command)

@@ -9,8 +9,8 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from signal import (
     SIGCONT,
     SIGHUP,
@@ -27,18 +27,17 @@ from typing import IO, NamedTuple, Protocol
 
 from wfstate.rules.problems import quoted
 from wfstate_cli.failures import Exit, Failure
+from wfstate_cli.guard import Guard
 
-_PASSED_ON = ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2", "ALRM", "WINCH")
 _SUSPENDING = (SIGTSTP, SIGTTIN, SIGTTOU)
 _ENDING = (SIGHUP, SIGINT, SIGQUIT, SIGTERM)
-_FIRST_POLL_SECONDS = 0.001
+_PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGWINCH)
+_FIRST_POLL_SECONDS = 0.0002
 _POLL_SECONDS = 0.02
 _LONGEST_GRACE_SECONDS = 10
 # For a child such as `tee` to write what the command printed last.
 _LAST_OUTPUT_SECONDS = 2
-# It reads the group's id, and kills the group unless a second line comes before the pipe closes.
-# Its arguments are then run as a command.
-_GUARD = 'read -r group && ! read -r _ && { kill -s KILL -- "-$group"; exec "$@"; }'
+_BRIEF_SECONDS = 0.05
 
 
 class Ending(NamedTuple):
@@ -68,10 +67,10 @@ class _Endless:
 class Launch(NamedTuple):
     command: list[str]
     environment: Mapping[str, str]
-    stdin: IO[bytes] | None = None
+    stdin: IO[bytes] | int | None = None
     stdout: IO[bytes] | None = None
-    last_words: Sequence[str] = ()
-    """A command that is run if this process is killed, or stalls past the lease, meanwhile."""
+    guard: Guard | None = None
+    """One to use in place of a new one. A stall past the lease also brings its last words."""
 
 
 class Signals(NamedTuple):
@@ -97,9 +96,8 @@ def caught_signals(is_one_job: bool = True, but: Collection[int] = ()) -> Iterat
         if not is_one_job and signals.ending and not was_ending:
             raise KeyboardInterrupt
 
-    passed_on = [signal.Signals[f"SIG{name}"] for name in _PASSED_ON]
     with ExitStack() as restore:
-        for number in (*passed_on, *(_SUSPENDING if is_one_job else ())):
+        for number in (*_PASSED_ON, *(_SUSPENDING if is_one_job else ())):
             # One that is ignored, as under nohup, stays ignored for the command too.
             if signal.getsignal(number) != signal.SIG_IGN and number not in but:
                 previous = signal.signal(number, note)
@@ -159,7 +157,7 @@ def run_while_held(
 
 class _Job:
     def __init__(
-        self, process: subprocess.Popen[bytes], guard: subprocess.Popen[bytes], terminal: int | None
+        self, process: subprocess.Popen[bytes], guard: Guard, terminal: int | None
     ) -> None:
         self._process, self._guard = process, guard
         self._group = process.pid
@@ -185,7 +183,7 @@ class _Job:
 
     @property
     def is_guarded(self) -> bool:
-        return self._guard.poll() is None
+        return self._guard.is_alive
 
     def pass_on(self, number: int) -> None:
         if number in _SUSPENDING:
@@ -255,54 +253,44 @@ class _Job:
 
 @contextmanager
 def _started(launch: Launch, lease: Lease, with_terminal: bool) -> Iterator[_Job]:
-    """A guard process kills the command if this one dies with no chance to."""
     with ExitStack() as cleanup:
         terminal = None
         with suppress(OSError):
             if with_terminal:
                 terminal = os.open(os.ctermid(), os.O_RDWR)
                 cleanup.callback(os.close, terminal)
-        guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, "guard", *launch.last_words],
-            env=launch.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        )
-        cleanup.enter_context(guard)
-        assert guard.stdin
-        cleanup.callback(_dismiss, guard.stdin, launch, lease)
-        job = _Job(_spawn(launch, guard.stdin.fileno()), guard, terminal)
+        guard = launch.guard or cleanup.enter_context(closing(Guard(launch.environment)))
+        cleanup.callback(_dismiss, guard, lease, time.monotonic())
+        job = _Job(_spawn(launch, guard), guard, terminal)
         cleanup.callback(job.kill)
         yield job
 
 
-def _dismiss(guard: IO[bytes], launch: Launch, lease: Lease) -> None:
-    if launch.last_words and not lease.seconds_left:
-        return  # A lock around this run has ended too, and may kill it before it can speak.
-    with suppress(BrokenPipeError):
-        guard.write(b"\n")
+def _dismiss(guard: Guard, lease: Lease, started_at: float) -> None:
+    guard.last_was_brief = time.monotonic() - started_at < _BRIEF_SECONDS
+    # A lock around this run may have ended too, and may kill it before it can speak.
+    if lease.seconds_left or not guard.has_last_words:
+        guard.watch(None)
 
 
-def _spawn(launch: Launch, guard: int) -> subprocess.Popen[bytes]:
-    def report_to_guard() -> None:
-        # By the child, so that it never runs unguarded. This takes no lock that a thread may hold.
-        os.write(guard, b"%d\n" % os.getpid())
-
+def _spawn(launch: Launch, guard: Guard) -> subprocess.Popen[bytes]:
+    # A child that tells the guard itself never runs unguarded, but that takes a slow fork. A guard
+    # matters only to a command that outlasts its lease, so brief ones are reported just after.
+    tell_the_guard = None if guard.last_was_brief else lambda: guard.watch(os.getpid())
     command = launch.command
     try:
-        return subprocess.Popen(
+        process = subprocess.Popen(
             command,
             env=launch.environment,
             stdin=launch.stdin,
             stdout=launch.stdout,
             process_group=0,
             close_fds=False,
-            preexec_fn=report_to_guard,
+            preexec_fn=tell_the_guard,
         )
     except FileNotFoundError:
         raise Failure(Exit.NO_SUCH_COMMAND, f"{quoted(command[0])}: command not found.") from None
     except OSError as error:
         raise Failure(Exit.CANNOT_RUN, f"{quoted(command[0])}: {error.strerror}.") from None
+    guard.watch(process.pid)
+    return process

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 
 import httpx
 import pytest
@@ -268,7 +269,7 @@ def test_bash_completes_commands():
 def test_every_exit_code_and_command_is_in_the_manual():
     manual = (ROOT / "docs" / "cli.md").read_text("utf-8")
     assert {int(code) for code in re.findall(r"^\| (\d+) \|", manual, re.M)} == {0, *Exit}
-    assert [name for name in main.commands if f"wfstate {name}" not in manual] == []
+    assert [name for name in main.list_commands(None) if f"wfstate {name}" not in manual] == []
 
 
 @pytest.mark.slow
@@ -286,3 +287,18 @@ def test_the_examples_in_the_manual_run(configured, service, workflow, tmp_path)
             ["bash", "-euo", "pipefail", "-c", script], env=environment, cwd=tmp_path, text=True
         )
         assert printed == "".join(line for line in lines if not line.startswith(("$ ", "> ")))
+
+
+def test_a_get_loads_nothing_that_only_other_commands_need(configured):
+    program = (
+        "import sys, wfstate_cli\ntry: wfstate_cli.main(['get', 'k'])\nfinally: print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True)
+    modules = set(loaded.stdout.split())
+    assert "wfstate_cli.state" in modules
+    assert not modules & {
+        "pydantic",
+        "sqlite3",
+        "wfstate_cli.once",
+        "wfstate_client.asyncio_driver",
+    }

@@ -1,6 +1,7 @@
 """`wfstate once run`."""
 
 import os
+import select
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -319,3 +320,16 @@ def test_a_follower_outlives_an_outage_that_meets_a_failed_command(cli, other, w
     wire.plan("once/take", deliver, before(lambda: signal.raise_signal(signal.SIGTERM)))
     result = cli("once", "run", "s", "--take", "--follow", "--", *handler.command())
     assert (result.exit_code, len(wire.sent("once/take"))) == (0, 2)
+
+
+@pytest.mark.parametrize("earlier_ids", [b"", b"a\nb\nc\n"])
+def test_a_command_dies_with_a_run_that_is_killed(configured, tmp_path, earlier_ids):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    script = f'[ "$1" != slow ] || {{ sleep 0.2; exec sleep 600 >{pipe}; }}'
+    run = [WFSTATE, "once", "run", "s", "--", "sh", "-c", script, "--"]
+    with subprocess.Popen(run, stdin=subprocess.PIPE) as process:
+        process.stdin.write(earlier_ids + b"slow\n")
+        process.stdin.close()
+        with pipe.open() as from_the_command:
+            process.kill()
+            assert select.select([from_the_command], [], [], PATIENCE)[0]

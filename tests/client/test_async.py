@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 import wfstate_client as wf
-from wfstate_client import drivers
+from wfstate_client import asyncio_driver
 from wfstate_client.locking import LOCK_SET
 
 
@@ -78,7 +78,7 @@ def test_a_task_that_is_cancelled_leaves_nothing_held(configured, other, during,
 def test_a_service_that_hangs_does_not_hold_up_a_cancellation(
     configured, other, monkeypatch, during
 ):
-    monkeypatch.setattr(drivers, "CANCELLED_GRACE_SECONDS", 0)
+    monkeypatch.setattr(asyncio_driver, "CANCELLED_GRACE_SECONDS", 0)
     other.once.add("s", list("abc"))
     cancel_when_stalled(handle_two, during, let_through=False)
 

@@ -165,7 +165,9 @@ class Probe:
         url, started = httpx.URL(signed.of("url")), self.clock.now()
         try:
             response = blocking.run(
-                self._driver.request(method, str(url), content=content, timeout=TIMEOUT_SECONDS)
+                self._driver.request(
+                    method, str(url), content=content, timeout=httpx.Timeout(TIMEOUT_SECONDS)
+                )
             )
         except httpx.RequestError as error:
             outcome = f"failed ({type(error).__name__})"

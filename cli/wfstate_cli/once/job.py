@@ -5,7 +5,8 @@ import re
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from subprocess import DEVNULL
 from tempfile import TemporaryFile
 
 import click
@@ -16,6 +17,7 @@ from wfstate.rules.problems import quoted
 from wfstate.rules.text import trim
 from wfstate_cli.commands import stopped_as_by_ctrl_c
 from wfstate_cli.failures import Exit, Failure
+from wfstate_cli.guard import Guard
 from wfstate_cli.output import note
 from wfstate_cli.supervisor import Launch, Signals, caught_signals, run_while_held
 from wfstate_client import Client, LeaseLost, LimitExceeded, blocking
@@ -44,9 +46,10 @@ class Job:
     ) -> None:
         _refuse_a_script_that_would_miss_its_id(command)
         self._client, self._command, self._keeps_output = client, command, keeps_output
-        self._time_limit = time_limit
+        self._time_limit, self._inherited = time_limit, dict(os.environ)
         self._follows, self._handles_changes = follows, handles_changes
         self._shared_signals: Signals | None = None
+        self._idle_guards: list[Guard] = []
         # Dictionaries, as sets that keep their order.
         self.failed: dict[str, None] = {}
         self.parked: dict[str, None] = {}
@@ -60,6 +63,9 @@ class Job:
                 yield
         except _Stop as stop:
             raise stop.reason from None
+        finally:
+            for guard in self._idle_guards:
+                guard.close()
         if self._unkept:
             raise Failure(
                 Exit.REFUSED,
@@ -104,15 +110,17 @@ class Job:
         return None
 
     def _error_of(self, lease: Lease, once_id: str, documents: tuple[object, ...]) -> str | None:
-        environment = os.environ | self._client.environment()
-        # Files, since a pipe could wait for ever on a command that does not use it.
-        with TemporaryFile() as stdin, ExitStack() as files:
+        environment = self._inherited | self._client.environment()
+        with ExitStack() as files:
+            # Files, since a pipe could wait for ever on a command that does not use it.
+            stdin = files.enter_context(TemporaryFile()) if documents else None
             stdout = files.enter_context(TemporaryFile()) if self._keeps_output else None
-            stdin.writelines(f"{values.dumps(each)}\n".encode() for each in documents)
-            stdin.seek(0)
+            if stdin:
+                stdin.writelines(f"{values.dumps(each)}\n".encode() for each in documents)
+                stdin.seek(0)
             signals = self._shared_signals or files.enter_context(self._signals(is_one_job=True))
-            last_words = _failing(lease, once_id) if self._handles_changes else ()
-            launch = Launch([*self._command, once_id], environment, stdin, stdout, last_words)
+            guard = files.enter_context(self._guard_for(lease, once_id, environment))
+            launch = Launch([*self._command, once_id], environment, stdin or DEVNULL, stdout, guard)
             ending = run_while_held(launch, lease, signals, self._time_limit)
             if stdout and ending and not ending.status:
                 stdout.seek(0)
@@ -129,6 +137,23 @@ class Job:
         if ending.left_running:
             return "The command left a process at work, which was stopped. Make it wait for that."
         return None
+
+    @contextmanager
+    def _guard_for(
+        self, lease: Lease, once_id: str, environment: dict[str, str]
+    ) -> Iterator[Guard]:
+        if self._handles_changes:
+            with closing(Guard(environment, _failing(lease, once_id))) as own:
+                yield own
+            return
+        try:
+            guard = self._idle_guards.pop()
+        except IndexError:
+            guard = Guard(environment)
+        try:
+            yield guard
+        finally:
+            self._idle_guards.append(guard)
 
     def _keep(self, lease: Lease, once_id: str, output: bytes) -> None:
         """No output leaves an earlier result as it is."""

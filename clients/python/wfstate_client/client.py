@@ -10,7 +10,7 @@ from wfstate_client import blocking
 from wfstate_client.caller import Caller
 from wfstate_client.clock import Clock
 from wfstate_client.connection import Connection
-from wfstate_client.drivers import AsyncioDriver, BlockingDriver
+from wfstate_client.drivers import BlockingDriver
 from wfstate_client.encoding import Document, Duration, Token
 from wfstate_client.holding import Guard, Holding
 from wfstate_client.in_process import transport_and_clock
@@ -99,6 +99,8 @@ class AsyncClient(_Flows):
         transport: httpx.AsyncBaseTransport | None = None,
         clock: Clock | None = None,
     ) -> None:
+        from wfstate_client.asyncio_driver import AsyncioDriver
+
         settings = find_settings(url, token, workflow)
         driver = AsyncioDriver(*transport_and_clock(settings.url, transport, clock))
         super().__init__(Connection(driver, settings, attempts, timeout), holding)

@@ -1,13 +1,16 @@
 """Time, as retries and leases need it. Tests pass a clock of their own."""
 
-import asyncio
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
+from typing import TYPE_CHECKING
 
 from wfstate_client.blocking import Flow, run
+
+if TYPE_CHECKING:
+    import asyncio  # Methods import it when they need it, since a blocking client starts sooner so.
 
 Chore = Callable[[], Flow[float]]
 """It returns the seconds until it is due again."""
@@ -46,14 +49,20 @@ class Clock:
         return stop
 
     async def async_sleep(self, seconds: float) -> None:
+        import asyncio
+
         await asyncio.sleep(seconds)
 
-    async def async_wait(self, event: asyncio.Event, seconds: float) -> bool:
+    async def async_wait(self, event: "asyncio.Event", seconds: float) -> bool:
+        import asyncio
+
         with suppress(TimeoutError):
             await asyncio.wait_for(event.wait(), seconds)
         return event.is_set()
 
     def async_repeat(self, chore: Chore, first_pause: float) -> Callable[[], Flow[None]]:
+        import asyncio
+
         stopping = asyncio.Event()
 
         async def keep_on(pause: float) -> None:

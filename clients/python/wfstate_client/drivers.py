@@ -1,12 +1,13 @@
-"""All of the client's I/O, done in two ways. Everything else is written once, against `Driver`."""
+"""All of the client's I/O. Everything else is written once, against `Driver`."""
 
-import asyncio
 import os
+import ssl
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager, closing
 from contextvars import copy_context
+from functools import lru_cache
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -15,22 +16,28 @@ import httpx
 from wfstate import __version__
 from wfstate_client.blocking import Flow, run
 from wfstate_client.clock import Chore, Clock
-from wfstate_client.errors import ConfigurationError
 from wfstate_client.in_process import InProcessTransport
 
 T = TypeVar("T")
 
-CANCELLED_GRACE_SECONDS = 5
+_HEADERS = {"user-agent": f"wfstate/{__version__}", "accept-encoding": "gzip"}
+# Parsing a URL takes a tenth of a call's time, and a client calls the same few again and again.
+_parsed = lru_cache(256)(httpx.URL)
 
-_HTTP_OPTIONS: dict[str, Any] = {
-    # A proxy in the environment cannot reach this machine's service, and must not see its token.
-    "mounts": dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"]),
-    "headers": {"user-agent": f"wfstate/{__version__}"},
-}
+
+def http_options(scheme: str) -> dict[str, Any]:
+    return {
+        # A proxy in the environment cannot reach a local service, and must not see its token.
+        "mounts": dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"]),
+        # Loading the certificates takes longer than a call. Plain HTTP has no use for them.
+        "verify": scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+    }
 
 
 class Driver(ABC):
     clock: Clock
+    can_await = False
+    _is_closed = False
     _connected_in: int | None = None
     _transport: object
 
@@ -40,8 +47,39 @@ class Driver(ABC):
         has_sockets = not isinstance(self._transport, InProcessTransport)
         return has_sockets and self._connected_in not in (None, os.getpid())
 
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        timeout: httpx.Timeout,
+        content: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> httpx.Response:
+        if self._is_closed:
+            raise RuntimeError("Cannot send a request, as the client has been closed.")
+        request = httpx.Request(
+            method,
+            _parsed(url),
+            content=content,
+            headers={**_HEADERS, **(headers or {})},
+            extensions={"timeout": timeout.as_dict()},
+        )
+        response = await self._send(request)
+        response.request = request
+        return response
+
+    async def close(self) -> None:
+        self._is_closed = True
+        if not self._has_inherited_connections:
+            await self._disconnect()
+
     @abstractmethod
-    async def request(self, method: str, url: str, **parts: Any) -> httpx.Response: ...
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        """With its body read."""
+
+    @abstractmethod
+    async def _disconnect(self) -> None: ...
 
     @abstractmethod
     async def sleep(self, seconds: float) -> None: ...
@@ -70,23 +108,26 @@ class Driver(ABC):
     async def clean_up(self, flow: Flow[None], after: BaseException) -> None:
         """The same, after a failure, which may itself be a cancellation."""
 
-    @abstractmethod
-    async def close(self) -> None: ...
-
 
 class BlockingDriver(Driver):
     def __init__(self, transport: httpx.BaseTransport | None, clock: Clock) -> None:
         self._transport: httpx.BaseTransport | None = transport
-        self._http = httpx.Client(transport=transport, **_HTTP_OPTIONS)
+        self._by_scheme: dict[str, httpx.Client] = {}
         self.clock = clock
 
-    async def request(self, method: str, url: str, **parts: Any) -> httpx.Response:
+    async def _send(self, request: httpx.Request) -> httpx.Response:
         if self._has_inherited_connections:
+            self._by_scheme = {}
             if self._transport:
                 self._transport.close()  # only this process's copies of its sockets
-            self._http = httpx.Client(transport=self._transport, **_HTTP_OPTIONS)
         self._connected_in = os.getpid()
-        return self._http.request(method, url, **parts)
+        if self._transport:
+            with closing(self._transport.handle_request(request)) as response:
+                response.read()
+            return response
+        if (scheme := request.url.scheme) not in self._by_scheme:
+            self._by_scheme.setdefault(scheme, httpx.Client(**http_options(scheme)))
+        return self._by_scheme[scheme].send(request)
 
     async def sleep(self, seconds: float) -> None:
         self.clock.sleep(seconds)
@@ -120,9 +161,9 @@ class BlockingDriver(Driver):
     async def clean_up(self, flow: Flow[None], after: BaseException) -> None:
         await flow
 
-    async def close(self) -> None:
-        if not self._has_inherited_connections:
-            self._http.close()
+    async def _disconnect(self) -> None:
+        for each in [self._transport] if self._transport else self._by_scheme.values():
+            each.close()
 
 
 class _ThreadMutex:
@@ -134,80 +175,3 @@ class _ThreadMutex:
 
     async def __aexit__(self, *_: object) -> None:
         self._lock.release()
-
-
-class AsyncioDriver(Driver):
-    def __init__(self, transport: httpx.AsyncBaseTransport | None, clock: Clock) -> None:
-        self._transport = transport
-        self._http = httpx.AsyncClient(transport=transport, **_HTTP_OPTIONS)
-        self.clock = clock
-
-    async def request(self, method: str, url: str, **parts: Any) -> httpx.Response:
-        if self._has_inherited_connections:
-            # Closing an asyncio connection would end it for the parent too.
-            if self._transport:
-                raise ConfigurationError(
-                    "This client's transport was in use before the process forked. "
-                    "Make a new transport and a new AsyncClient in the child."
-                )
-            self._http = httpx.AsyncClient(**_HTTP_OPTIONS)
-        self._connected_in = os.getpid()
-        return await self._http.request(method, url, **parts)
-
-    async def sleep(self, seconds: float) -> None:
-        await self.clock.async_sleep(seconds)
-
-    async def offload(self, slow: Callable[[], T]) -> T:
-        return await asyncio.to_thread(slow)
-
-    def repeat(self, chore: Chore, first_pause: float) -> Callable[[], Flow[None]]:
-        return self.clock.async_repeat(chore, first_pause)
-
-    async def together(self, flows: Sequence[Flow[None]], wind_down: Callable[[], None]) -> None:
-        async def watched(flow: Flow[None]) -> None:
-            try:
-                await flow
-            except BaseException:
-                wind_down()
-                raise
-
-        if len(flows) == 1:
-            return await flows[0]
-        for ending in await asyncio.gather(*map(watched, flows), return_exceptions=True):
-            if ending:
-                raise ending
-        return None
-
-    def new_mutex(self) -> AbstractAsyncContextManager[object]:
-        return asyncio.Lock()
-
-    async def uninterrupted(self, flow: Flow[T]) -> T:
-        task = asyncio.create_task(flow)
-        try:
-            await asyncio.wait([task])
-        except asyncio.CancelledError:
-            await _allow_to_finish(task)
-            raise
-        return task.result()
-
-    async def clean_up(self, flow: Flow[None], after: BaseException) -> None:
-        if isinstance(after, asyncio.CancelledError):
-            await _allow_to_finish(asyncio.create_task(flow))
-        else:
-            await self.uninterrupted(flow)
-
-    async def close(self) -> None:
-        if not self._has_inherited_connections:
-            await self._http.aclose()
-
-
-async def _allow_to_finish(task: asyncio.Task[Any]) -> None:
-    """For a caller that was cancelled, and will say so whatever becomes of the task."""
-    deadline = asyncio.get_running_loop().call_later(CANCELLED_GRACE_SECONDS, task.cancel)
-    while not task.done():
-        # anyio's scopes, and so Starlette, cancel again at every await.
-        with suppress(asyncio.CancelledError):
-            await asyncio.wait([task])
-    deadline.cancel()
-    if not task.cancelled():
-        task.exception()  # or asyncio would log it as forgotten

@@ -8,7 +8,7 @@ from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from typing import Any, Generic, TypeVar
 
 from wfstate.rules.problems import quoted
-from wfstate_client.drivers import AsyncioDriver, Driver
+from wfstate_client.drivers import Driver
 from wfstate_client.failures import WorkFailed, is_the_ids_fault, outcome_of
 from wfstate_client.lease import Lease
 from wfstate_client.ledger import Status
@@ -26,7 +26,7 @@ def check_function(function: Callable[..., Any], driver: Driver) -> None:
     """Calling one of these would fail every id, or would confirm each with no work done."""
     if not callable(function) or isgeneratorfunction(function) or isasyncgenfunction(function):
         raise TypeError("Give the function to call for each. It must not be one that yields.")
-    if iscoroutinefunction(function) and not isinstance(driver, AsyncioDriver):
+    if iscoroutinefunction(function) and not driver.can_await:
         raise TypeError("An async function was given to a Client. Use an AsyncClient.")
 
 

@@ -1,13 +1,12 @@
 """The transport for `file:` and `memory:`. It hands each request to the operations themselves."""
 
-import asyncio
 import os
 import re
 import time
 import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
 import httpx
@@ -19,6 +18,7 @@ from wfstate_client.clock import Clock
 if TYPE_CHECKING:
     from wfstate_local.embedded import Embedded
 
+T = TypeVar("T")
 Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
 
 # httpx wants a host in every URL. Nothing is ever sent to this one.
@@ -44,14 +44,19 @@ class InProcessTransport(httpx.BaseTransport, httpx.AsyncBaseTransport):
         return httpx.Response(reply["statusCode"], headers=reply["headers"], text=reply["body"])
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(_threads(os.getpid()), self.handle_request, request)
+        return await _in_a_thread(partial(self.handle_request, request))
 
     def close(self) -> None:
         self._close()
 
     async def aclose(self) -> None:
-        await asyncio.get_running_loop().run_in_executor(_threads(os.getpid()), self.close)
+        await _in_a_thread(self.close)
+
+
+async def _in_a_thread(work: Callable[[], T]) -> T:
+    import asyncio  # A blocking client starts sooner without it.
+
+    return await asyncio.wrap_future(_threads(os.getpid()).submit(work))
 
 
 @cache

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from decimal import Decimal
 from functools import cache
-from typing import Any, Literal, Self, dataclass_transform
+from threading import RLock
+from typing import Any, Literal, Self, cast, dataclass_transform
 from uuid import UUID
 
 Id = str | int | UUID
@@ -15,12 +16,33 @@ IdStatus = Literal["waiting", "claimed", "lapsed", "released", "failed", "parked
 Space = Literal["state", "storage"]
 
 
+_MAKING = RLock()
+
+
+class _FieldsOnFirstUse:
+    def __get__(self, _: object, kind: type) -> object:
+        _make_a_dataclass(kind)
+        return vars(kind)["__dataclass_fields__"]
+
+
+@cache
+def _make_a_dataclass(kind: type) -> None:
+    with _MAKING:
+        if isinstance(vars(kind).get("__dataclass_fields__"), _FieldsOnFirstUse):
+            dataclass(frozen=True)(kind)
+
+
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class _Frozen:
-    """Makes each subclass a frozen dataclass."""
+    """Each subclass is a frozen dataclass. Making them all would take longer than a call does, so
+    each is made when it is first used."""
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True)(cls)
+        cls.__dataclass_fields__ = _FieldsOnFirstUse()  # type: ignore[attr-defined]
+
+    def __new__(cls, *_: object, **__: object) -> Self:
+        _make_a_dataclass(cast(type, cls))
+        return super().__new__(cls)
 
 
 class Result(_Frozen):
@@ -29,11 +51,7 @@ class Result(_Frozen):
 
     @classmethod
     def read(cls, response: Mapping[str, Any]) -> Self:
-        members = (
-            response.get(_camel_case(each.name), None if each.default is MISSING else each.default)
-            for each in fields(cls)[1:]
-        )
-        return cls(response, *members)
+        return cls(response, *(response.get(*member) for member in _members_of(cast(type, cls))))
 
     def __bool__(self) -> bool:
         # Otherwise `if storage.append_unique(...)` would always act.
@@ -43,8 +61,15 @@ class Result(_Frozen):
 
 
 @cache
-def _camel_case(name: str) -> str:
-    return re.sub("_(.)", lambda found: found[1].upper(), name)
+def _members_of(kind: type[Result]) -> list[tuple[str, object]]:
+    """Each field's name in a response, and its default."""
+    return [
+        (
+            re.sub("_(.)", lambda found: found[1].upper(), each.name),
+            None if each.default is MISSING else each.default,
+        )
+        for each in fields(kind)[1:]
+    ]
 
 
 class StateValue(Result):
