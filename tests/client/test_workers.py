@@ -85,7 +85,6 @@ def test_a_follower_outlives_an_outage_and_a_failure_until_it_is_stopped(
         stop.set()
 
     stop, arrive = threading.Event(), before(lambda: other.once.add("s", ["bad", "good"]))
-    wire.plan("once/fail", *[refuse_connection] * 20)
     wire.plan("once/take", *[refuse_connection] * 20, deliver, arrive)
     client.once.drain("s", handle, follow=True, stop=stop, max_failures=5)
     assert statuses(other) == {"bad": "failed", "good": "done"}

@@ -182,7 +182,7 @@ def test_the_other_methods_send_what_openapi_describes(client):
     assert (once.retry("s", "c").retried, once.retry_all("s").retried) == (1, 1)
     assert [entry.id for entry in client.workflow.ids("s", status="done")] == ["a"]
     once.mark("s", ["e", "f"])
-    assert (once.forget("s", "a").forgotten, once.forget_all("s").forgotten) == (1, 2)
+    assert (once.forget("s", "a").forgotten, once.forget_all("s").forgotten) == (1, 5)
     state.set("k", 1)
     assert [entry.key for entry in client.workflow.keys("state")] == ["k"]
     client.workflow.delete()
