@@ -29,6 +29,9 @@ def batches_of(streams: Any, arn: str) -> Iterator[list[Any]]:
 def keep_history(records: list[Any], services: Services) -> None:
     """The function logs each failure. A record that keeps failing is left, as it is on AWS."""
     for record in records:
+        # The SDK has parsed this time, which Lambda gives in seconds.
+        change = record["dynamodb"]
+        change["ApproximateCreationDateTime"] = change["ApproximateCreationDateTime"].timestamp()
         for _ in range(_MOST_ATTEMPTS):
             if not follow({"Records": [record]}, services, None, False)["batchItemFailures"]:
                 break
