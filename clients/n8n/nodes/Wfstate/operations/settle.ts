@@ -1,6 +1,6 @@
 /** Confirm, Fail and Release: finishing with the claims that items stand for. */
 
-import type { INode, INodeExecutionData } from "n8n-workflow";
+import type { INodeExecutionData } from "n8n-workflow";
 
 import { InvalidRequest, LeaseLost, outcomeOf, quoted } from "../../../core/errors.js";
 import { ERROR_LENGTH } from "../../../core/generated/limits.js";
@@ -11,73 +11,19 @@ import type { RunOf } from "../ending.js";
 import type { End } from "../ends.js";
 import type { Fields } from "../fields.js";
 import { letGo } from "../holds.js";
-import { does } from "../kinds.js";
 import { ledgerOf } from "../ledger.js";
-import { type Match, Matcher } from "../matching.js";
-import { type ClaimNote, isOpen, keyOfNote } from "../notes.js";
+import type { Match, Matcher } from "../matching.js";
+import { type ClaimNote, keyOfNote } from "../notes.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { inWords } from "../parts.js";
-import { grouped, type Run, workflowIn } from "../run.js";
+import { grouped, type Run } from "../run.js";
+import { type Claim, claimReader, type Found } from "./claimed.js";
 import { withResults } from "./results.js";
 
 type Settling = "once/confirm" | "once/fail" | "once/release";
-type Claim = Omit<ClaimNote, "workflowId"> & { workflowId: string | undefined };
-
-const NOT_HELD: Partial<Record<ClaimNote["standing"], string>> = {
-  busy: "left Claim by Busy, so this execution has no claim on it.",
-  done: "left Claim by Done, so this execution has no claim on it.",
-  confirmed:
-    "is confirmed already. To reach an earlier claim on the item, give its Set in Options.",
-};
 
 const WAITS =
   "Some items have parts that are still on their way, and are confirmed once those have arrived.";
-
-type Found =
-  | { note: Claim; how?: undefined; obstacle?: undefined }
-  | (Match<ClaimNote> & { obstacle: End | undefined });
-
-/** Reads which claims each item stands for. With `needsAll`, it passes over none, and needs one. */
-export function claimReader(run: Run) {
-  let matcher: Matcher<ClaimNote> | undefined;
-  const known = new WeakMap<object, Found[]>();
-  return (fields: Fields, { needsAll = false } = {}): Found[] => {
-    if (fields.get("match") === "token") {
-      const [set, token] = [fields.name("set", "Set"), fields.name("holder", "Claim Token")];
-      const workflowId = workflowIn(fields);
-      const id = fields.id({ mayBeBroken: true });
-      return [{ note: { kind: "claim", workflowId, set, token, id, standing: "new" } }];
-    }
-    const own = (matcher ??= new Matcher(run, "claim"));
-    const matches = own.matchesOf(fields);
-    const earlier = known.get(matches);
-    if (earlier) return earlier;
-    const open = matches.filter(({ note }) => isOpen(note));
-    if (needsAll && matches.length === 0) {
-      throw new InvalidRequest("ID is an empty list, so the Confirm step matches no claim.");
-    }
-    const openIds = new Set(open.map(({ note }) => note.id));
-    const other = matches.find(({ note }) => !openIds.has(note.id))?.note;
-    if (other && (needsAll || (open.length === 0 && !onlyKeepsALoopGoing(own, other)))) {
-      throw new InvalidRequest(`${quoted(other.id)} ${NOT_HELD[other.standing]}`);
-    }
-    const givesUp = ["once/fail", "once/release"].includes(run.operation);
-    const found = open.map((match) => ({
-      ...match,
-      obstacle: givesUp ? undefined : own.parts(match.how).obstacleTo(match.note),
-    }));
-    known.set(matches, found);
-    return found;
-  };
-}
-
-/** Claim's Busy and Done are wired back to a loop, whose last output then has those items too. */
-function onlyKeepsALoopGoing({ execution }: Matcher<ClaimNote>, { standing }: ClaimNote): boolean {
-  const { shape } = execution;
-  const isClaimInLoop = (node: INode) =>
-    does(node, "once/claim") && shape.loopsAround(node).length > 0;
-  return standing !== "confirmed" && shape.before(shape.self).some(isClaimInLoop);
-}
 
 export async function settle(run: Run): Promise<void> {
   const operation = run.operation as Settling;
@@ -98,24 +44,14 @@ export async function settle(run: Run): Promise<void> {
       details: { set: note.set, id: note.id, ...details },
       ...(operation === "once/confirm" && { note: { ...note, standing: "confirmed" } }),
     });
-  const { confirms } = ledgerOf(run);
   const entries = read.filter((entry) => {
     const isReal = !run.rehearsal && entry.note.standing !== "preview";
     if (!isReal && !run.rehearsal) run.hint("A test takes no items, so nothing was written.");
-    if (!entry.how || (isReal && !entry.obstacle)) return isReal;
-    const { index, note, how, obstacle, settings: request } = entry;
-    pass(index, note, { confirmed: false });
-    if (!obstacle) return false;
-    const words = inWords(obstacle, ", so it is not confirmed");
-    if (obstacle.isLoud) run.fail([entry], new InvalidRequest(words));
-    else run.hint(obstacle.kind === "waiting" ? WAITS : words);
-    if (!isReal) return false;
-    const { ids, faults } = withResults(run, [entry]);
-    for (const fault of faults) run.fail([fault], fault.error);
-    const [key, node] = [keyOfNote(note), run.context.getNode().name];
-    const kept = typeof ids[0] === "object" ? ids[0] : confirms[key]?.kept;
-    confirms[key] = { note, how, node, request, kept };
-    return false;
+    if (entry.obstacle) tellOf(run, entry.index, entry.obstacle);
+    if (entry.obstacle && isReal) putOff(run, entry);
+    const goesAhead = isReal && !entry.obstacle;
+    if (!goesAhead && entry.how) pass(entry.index, entry.note, { confirmed: false });
+    return goesAhead;
   });
 
   // Even if the node is about to stop the workflow: work that was done must be recorded.
@@ -143,6 +79,21 @@ export async function settle(run: Run): Promise<void> {
     if (failure) run.fail([{ index }], failure);
     run.send(index, ONLY_OUTPUT, results.get(first));
   }
+}
+
+function tellOf(run: Run, index: number, obstacle: End): void {
+  const words = inWords(obstacle, ", so it is not confirmed");
+  if (obstacle.isLoud) run.fail([{ index }], new InvalidRequest(words));
+  else run.hint(obstacle.kind === "waiting" ? WAITS : words);
+}
+
+function putOff(run: Run, entry: Match<ClaimNote> & { index: number; settings: Document }): void {
+  const { note, how, settings: request } = entry;
+  const { ids, faults } = withResults(run, [entry]);
+  for (const fault of faults) run.fail([fault], fault.error);
+  const { confirms } = ledgerOf(run);
+  const kept = typeof ids[0] === "object" ? ids[0] : confirms[keyOfNote(note)]?.kept;
+  confirms[keyOfNote(note)] = { note, how, node: run.context.getNode().name, request, kept };
 }
 
 /** The ids whose last part went elsewhere than to Confirm: to a filter, or along a side branch. */

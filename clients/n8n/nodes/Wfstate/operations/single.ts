@@ -17,10 +17,10 @@ import { outputsOf } from "../outputs.js";
 import { inWords } from "../parts.js";
 import { type Run, workflowIn } from "../run.js";
 import type { Answer } from "../tries.js";
+import { claimReader } from "./claimed.js";
 import { fenced, slotReader } from "./fence.js";
 import { REQUESTS } from "./requests.js";
 import { resultIn } from "./results.js";
-import { claimReader } from "./settle.js";
 
 // As base64, more than this would near Lambda's limit on a request.
 const LARGEST_INLINE_FILE = 3 * 1024 * 1024;
