@@ -17,7 +17,7 @@ class Execution(NamedTuple):
         return cls(execution_id, reason, result["runData"])
 
     def succeeded(self):
-        assert self.error is None
+        assert self.error is None, self.error
         return self
 
     def items(self, node, output=0):
