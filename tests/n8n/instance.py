@@ -50,7 +50,11 @@ class Instance:
     def __init__(self, program, home):
         self._program, self._home, self._port = program, home, free_port()
         self.url = f"http://127.0.0.1:{self._port}"
-        self.http = httpx.Client(base_url=self.url, timeout=_PATIENCE, trust_env=False)
+        # After a node has kept it busy, n8n drops an idle connection even if a request has come.
+        limits = httpx.Limits(max_keepalive_connections=0)
+        self.http = httpx.Client(
+            base_url=self.url, timeout=_PATIENCE, trust_env=False, limits=limits
+        )
         self._credentials = {}
         self.holds_claims = lambda execution_id: False
         """n8n stores an execution as finished before it tells the node, which then lets go."""

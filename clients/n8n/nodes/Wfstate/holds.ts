@@ -49,11 +49,6 @@ export function keep(
   if (!known) renew(hold, holder, leaseSeconds).catch(() => forget(hold, holder));
 }
 
-/** For a hold from before a pause, of whose end n8n would tell nobody. */
-export function releaseAtTheEnd(run: Run, holder: Holder): void {
-  for (const hold of holdsOf(holder)) run.context.onExecutionFinish?.(() => release(hold, holder));
-}
-
 export function isKept(holder: Holder, id: string): boolean {
   return holdsOf(holder).some((hold) => hold.ids.has(id));
 }

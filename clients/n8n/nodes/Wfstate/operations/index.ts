@@ -5,10 +5,9 @@ import { readCursor, saveCursor } from "./cursor.js";
 import { heartbeat } from "./heartbeat.js";
 import { markOrForget } from "./ids.js";
 import { add, take } from "./items.js";
-import { afterAPause } from "./locks.js";
 import { settle } from "./settle.js";
 import { commit, hostFile, onKey } from "./single.js";
-import { lock, throttle } from "./turns.js";
+import { keepSlotsAfterAPause, lock, throttle } from "./turns.js";
 import { watching } from "./watch.js";
 
 const OPERATIONS: Record<string, (run: Run) => Promise<void>> = {
@@ -31,7 +30,7 @@ const OPERATIONS: Record<string, (run: Run) => Promise<void>> = {
   "storage/host-file": hostFile,
 };
 
-export function carryOut(run: Run): Promise<void> {
-  afterAPause(run);
+export async function carryOut(run: Run): Promise<void> {
+  await keepSlotsAfterAPause(run);
   return (OPERATIONS[run.operation] ?? onKey)(run);
 }

@@ -7,7 +7,7 @@ import { InvalidRequest, LeaseLost, quoted } from "../../../core/errors.js";
 import { LOCK_SET } from "../../../core/holding.js";
 import type { Document } from "../../../core/json.js";
 import type { Fields } from "../fields.js";
-import { keep, letGo, releaseAtTheEnd } from "../holds.js";
+import { keep, letGo } from "../holds.js";
 import { ledgerOf } from "../ledger.js";
 import type { Match, Matcher } from "../matching.js";
 import { keyOfNote, type LockNote } from "../notes.js";
@@ -21,12 +21,7 @@ interface Shared {
   token: string;
   /** For each key, the version that this execution last saved, and the run of a node that saved it. */
   saved: Record<string, { version: number; by: string } | undefined>;
-  /** The workflows in which it has asked for a lock. */
-  lockedIn?: Record<string, true>;
 }
-
-/** n8n gives an execution new objects when it comes back from a pause. */
-const seen = new WeakSet<Shared>();
 
 function sharedBy(run: Run): Shared {
   const context = run.context.getContext("flow") as { wfstate?: Shared };
@@ -43,19 +38,7 @@ export function lockFields(run: Run, fields: Fields, label = "Key") {
 
 export async function newLock(run: Run, caller: Caller, leaseSeconds: number): Promise<Lock> {
   const workflowId = await caller.connection.workflow();
-  const shared = sharedBy(run);
-  (shared.lockedIn ??= {})[workflowId] = true;
-  return { workflowId, token: shared.token, leaseSeconds };
-}
-
-/** Has the execution's end release the locks that were taken before a pause. */
-export function afterAPause(run: Run): void {
-  const shared = sharedBy(run);
-  if (seen.has(shared)) return;
-  seen.add(shared);
-  for (const workflowId of Object.keys(shared.lockedIn ?? {})) {
-    releaseAtTheEnd(run, { workflowId, set: LOCK_SET, token: shared.token });
-  }
+  return { workflowId, token: sharedBy(run).token, leaseSeconds };
 }
 
 /** The keys that are now this execution's until it ends, each with its lock's count of failures. */

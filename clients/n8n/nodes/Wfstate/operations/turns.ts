@@ -17,6 +17,9 @@ import { grouped, type Run, workflowIn } from "../run.js";
 import { slotReader } from "./fence.js";
 import { type Lock, lockFields, newLock } from "./locks.js";
 
+/** n8n gives an execution a new copy of its context when it comes back from a pause. */
+const seen = new WeakSet<object>();
+
 /** All the items with one name go on together, since it is the execution that holds the lock. */
 export async function lock(run: Run): Promise<void> {
   checkWayBack(run);
@@ -48,7 +51,7 @@ export async function lock(run: Run): Promise<void> {
   }
 }
 
-/** Renewals stop after an hour, or when n8n restarts, so only the lease covers a long pause. */
+/** Nothing renews a lock while its execution is put aside, so only the lease covers a long pause. */
 function checkPauses(run: Run): void {
   if (run.isTool || run.fields(0).isFilledIn("options.leaseSeconds")) return;
   const { shape } = new Execution(run.context);
@@ -77,12 +80,29 @@ async function slotBy(
     const [id] = answer.claimed.map(String);
     if (id !== undefined) {
       keep(run, caller, { ...terms, set: LOCK_SET }, [id], leaseSeconds);
-      return { ...terms, id };
+      return (slotsTakenBy(run)[`${terms.workflowId} ${id}`] = { ...terms, id });
     }
     checkWorthWaiting(name, answer);
     const leftMs = giveUpAt - performance.now();
     if (leftMs <= 0) return undefined;
     await pause(run, Math.min(leftMs, 250 + 500 * Math.random()));
+  }
+}
+
+function slotsTakenBy(run: Run): Record<string, Slot> {
+  const context = run.context.getContext("flow") as { wfstateSlots?: Record<string, Slot> };
+  return (context.wfstateSlots ??= {});
+}
+
+/** A node that ran before a pause is not told of the execution's end, so a later one takes over. */
+export async function keepSlotsAfterAPause(run: Run): Promise<void> {
+  const slots = slotsTakenBy(run);
+  // A retry by hand has the failed execution's context, but no longer its locks.
+  if (seen.has(slots) || run.context.getMode() === "retry") return;
+  seen.add(slots);
+  for (const slot of Object.values(slots)) {
+    const caller = await run.caller(slot.workflowId);
+    keep(run, caller, { ...slot, set: LOCK_SET }, [slot.id], slot.leaseSeconds);
   }
 }
 
