@@ -8,11 +8,13 @@ from functools import partial
 
 from benchmarks.bill import bill_table
 from benchmarks.changes import changes
+from benchmarks.command_line import command_line, sandbox
 from benchmarks.contention import contention
 from benchmarks.costs import cost_table
 from benchmarks.functions import claims, cold, function_memory, warm
 from benchmarks.large_store import large_set, large_store, long_history, status
 from benchmarks.local_service import local, local_files, local_neighbour, local_purge
+from benchmarks.many_ids import checking, marking
 from benchmarks.partition import partition
 from benchmarks.takers import takers
 from benchmarks.transfer import transfer
@@ -38,6 +40,10 @@ BENCHMARKS = {
         takers,
         partition,
         transfer,
+        command_line,
+        sandbox,
+        marking,
+        checking,
     )
 }
 

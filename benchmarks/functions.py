@@ -44,6 +44,32 @@ import boto3, os
 key = {"pk": {"S": "bare"}, "sk": {"S": "k"}}
 boto3.client("dynamodb").get_item(TableName=os.environ["TABLE_NAME"], Key=key, ConsistentRead=True)
 """
+_USUAL_GET = """
+import json, os, sys
+import boto3
+from aws_lambda_powertools import Logger, Metrics
+from aws_lambda_powertools.utilities.parser import event_parser
+from pydantic import BaseModel
+
+logger, metrics, dynamodb = Logger(), Metrics(namespace="bench"), boto3.client("dynamodb")
+
+class Request(BaseModel):
+    owner: str
+    workflowId: str
+    key: str
+
+@metrics.log_metrics
+@event_parser(model=Request)
+def handler(event, context):
+    key = {"pk": {"S": event.workflowId}, "sk": {"S": event.key}}
+    reply = dynamodb.get_item(TableName=os.environ["TABLE_NAME"], Key=key, ConsistentRead=True)
+    logger.info("call")
+    metrics.add_metric("Calls", "Count", 1)
+    return reply.get("Item")
+
+with open(sys.argv[1]) as event:
+    handler(json.load(event), None)
+"""
 _FUNCTION = """
 import json, sys
 from functions.{name}.app import handler
@@ -132,14 +158,21 @@ def cold() -> Iterator[Row]:
     with functions_on_ministack(), scratch() as folder:
         python313, layer, untrimmed = _build_layer(folder)
         (event := folder / "event.json").write_text(json.dumps({**SCOPE, "key": "k"}))
-        mine, other, other_trimmed = side_by_side(
+        mine, usual, other, other_trimmed = side_by_side(
             25,
             partial(to_first_answer, layer, _FUNCTION.format(name="state_get"), str(event)),
+            partial(to_first_answer, untrimmed, _USUAL_GET, str(event)),
             partial(to_first_answer, untrimmed, _BARE_GET),
             partial(to_first_answer, layer, _BARE_GET),
         )
     yield Row(
-        "Fresh process to first answer of `state_get`, on the layer as built, against bare boto3",
+        "Fresh process to first answer of `state_get`, against boto3, Powertools and pydantic",
+        f"{mine / usual:.2f}x the time ({mine * 1000:.0f} ms, {usual * 1000:.0f} ms)",
+        "at most 0.85x",
+        mine / usual <= 0.85,
+    )
+    yield Row(
+        "The same, against bare boto3",
         f"{mine / other:.2f}x the time ({mine * 1000:.0f} ms, {other * 1000:.0f} ms)",
     )
     yield Row(

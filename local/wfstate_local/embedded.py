@@ -117,9 +117,9 @@ class _OnSqlite(Embedded):
             hosting.sweep(self.services._replace(files=lambda: files))
 
 
-def on_folder(path: Path) -> Embedded:
+def on_folder(path: Path, limits: Limits | None = None) -> Embedded:
     """Raises FolderRefused, or StoreError if a later try may succeed."""
-    folder, limits = DataFolder(path), _limits()
+    folder, limits = DataFolder(path), limits or _limits()
     with folder_guard.explained(folder):
         store = SharedFolder.join(folder, limits)
         try:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,12 +59,12 @@ class SqliteStore:
 
     def get(self, addresses: Sequence[Address]) -> Rows:
         with self.database.reading() as reader:
-            return {address: _read(reader, address) for address in addresses}
+            return _read(reader, addresses)
 
     def get_together(self, addresses: Sequence[Address]) -> Rows:
         with self.database.reading() as reader, reader:
             reader.execute("BEGIN")
-            return {address: _read(reader, address) for address in addresses}
+            return _read(reader, addresses)
 
     def query(self, partition: str, prefix: str, after: str | None, limit: int) -> Page:
         with self.database.reading() as reader:
@@ -120,7 +121,7 @@ class _InTransaction:
         """What the last read found. Nobody else can write, so its commit need not read again."""
 
     def get(self, addresses: Sequence[Address]) -> Rows:
-        self._seen = self._run(lambda: {each: _read(self._writer, each) for each in addresses})
+        self._seen = self._run(lambda: _read(self._writer, addresses))
         return dict(self._seen)
 
     get_together = get
@@ -144,8 +145,9 @@ class _InTransaction:
 
     def _apply(self, actions: Sequence[Action]) -> None:
         writer, seen, self._seen = self._writer, self._seen, {}
-        addresses = (action.address for action in actions)
-        stored = {each: seen[each] if each in seen else _read(writer, each) for each in addresses}
+        stored = seen | _read(
+            writer, [each.address for each in actions if each.address not in seen]
+        )
         failed = {
             action.address: stored[action.address]
             for action in actions
@@ -153,16 +155,13 @@ class _InTransaction:
         }
         if failed:
             raise Rejected(failed)
-        latest_format = 1
-        for action in actions:
-            if isinstance(action, Put):
-                address, row = action.address, action.row
-                _put(writer, address, row)
-                latest_format = max(latest_format, row.format)
-                if upkeep := upkeep_for(address, stored[address], row, self._history_days):
-                    _keep_history(writer, upkeep)
-            elif isinstance(action, Delete):
-                _delete(writer, action.address)
+        puts = [action for action in actions if isinstance(action, Put)]
+        _put(writer, [(put.address, put.row) for put in puts])
+        _delete(writer, [action.address for action in actions if isinstance(action, Delete)])
+        for address, _, row in puts:
+            if upkeep := upkeep_for(address, stored[address], row, self._history_days):
+                _keep_history(writer, upkeep)
+        latest_format = max((put.row.format for put in puts), default=1)
         # Until then an earlier release can still open the database.
         if latest_format > 1 and format_of(writer) < latest_format:
             writer.execute(f"PRAGMA user_version = {latest_format}")
@@ -182,22 +181,24 @@ def _query(
     return Page(rows, found[limit - 1][0] if len(found) > limit else None)
 
 
-def _put(connection: sqlite3.Connection, address: Address, row: Row) -> None:
-    fields = _ENCODER.encode(row.fields)
-    columns = (*address, row.stamp, fields, row.purge_at)
-    connection.execute("REPLACE INTO items VALUES (?, ?, ?, ?, ?)", columns)
+def _put(connection: sqlite3.Connection, rows: Sequence[tuple[Address, Row]]) -> None:
+    if rows:
+        connection.executemany(
+            "REPLACE INTO items VALUES (?, ?, ?, ?, ?)",
+            [(*at, row.stamp, _ENCODER.encode(row.fields), row.purge_at) for at, row in rows],
+        )
 
 
-def _delete(connection: sqlite3.Connection, address: Address) -> None:
-    connection.execute("DELETE FROM items WHERE pk = ? AND sk = ?", address)
+def _delete(connection: sqlite3.Connection, addresses: Sequence[Address]) -> None:
+    if addresses:
+        connection.executemany("DELETE FROM items WHERE pk = ? AND sk = ?", addresses)
 
 
 def _keep_history(connection: sqlite3.Connection, upkeep: Upkeep) -> None:
     history = upkeep.history
     if upkeep.kept:
-        _put(connection, history.address(upkeep.kept.fields["version"]), upkeep.kept)
-    for version in upkeep.surplus:
-        _delete(connection, history.address(version))
+        _put(connection, [(history.address(upkeep.kept.fields["version"]), upkeep.kept)])
+    _delete(connection, [history.address(version) for version in upkeep.surplus])
     if upkeep.erased_through:
         partition, newest = history.address(upkeep.erased_through)
         connection.execute(
@@ -206,10 +207,21 @@ def _keep_history(connection: sqlite3.Connection, upkeep: Upkeep) -> None:
         )
 
 
-def _read(connection: sqlite3.Connection, address: Address) -> Row | None:
-    query = "SELECT stamp, fields, purge_at FROM items WHERE pk = ? AND sk = ?"
-    columns = connection.execute(query, address).fetchone()
-    return _row(*columns) if columns else None
+def _read(connection: sqlite3.Connection, addresses: Sequence[Address]) -> Rows:
+    """One query for each partition, since each query takes and gives back a lock on the file."""
+    rows: Rows = dict.fromkeys(addresses)
+    names: dict[str, list[str]] = defaultdict(list)
+    for partition, name in addresses:
+        names[partition].append(name)
+    for partition, wanted in names.items():
+        found = connection.execute(
+            "SELECT sk, stamp, fields, purge_at FROM items"
+            f" WHERE pk = ? AND sk IN (?{', ?' * (len(wanted) - 1)})",
+            (partition, *wanted),
+        )
+        for name, *columns in found:
+            rows[Address(partition, name)] = _row(*columns)
+    return rows
 
 
 def _row(stamp: str, fields: str, purge_at: int | None) -> Row:

@@ -10,7 +10,7 @@ import pytest
 from tests.cli.terminal import on_terminal
 from tests.support.processes import BIN, WFSTATE, serving
 from tests.support.waiting import PATIENCE, until
-from wfstate_cli.sandbox.changes import Comparison
+from wfstate.rules.problems import quoted
 from wfstate_client import Client, Forbidden, LimitExceeded, Unauthorized
 
 pytestmark = pytest.mark.slow
@@ -34,6 +34,12 @@ def waiting_sandbox(*options):
             yield process, settings
         finally:
             process.kill()
+
+
+def report_of(process):
+    """Its lines after the heading."""
+    process.send_signal(signal.SIGINT)
+    return process.communicate(timeout=PATIENCE)[1].partition("changed")[2].splitlines()[2:]
 
 
 def is_up(url):
@@ -126,31 +132,35 @@ def test_a_large_copy_shows_progress_on_a_terminal(configured, other):
         terminal.expect("nothing would have changed")
 
 
-def test_the_report_has_each_kind_of_change_and_counts_what_it_leaves_out(other):
+def test_the_report_has_each_kind_of_change_and_counts_what_it_leaves_out(configured, other):
     for key in ("deleted", "kept", "rewritten"):
         other.state.set(key, 1, ttl=1000)
-    other.once.mark("s", ["forgotten", "kept"])
-    comparison = Comparison(other.workflow)
-    other.state.delete("deleted")
-    other.state.set("rewritten", 1)
-    other.state.set("new", "1")
-    other.once.forget("s", "forgotten")
-    other.once.mark("t", range(100, 125))
-    assert list(comparison.report()) == [
+    other.once.mark("s", ["forgotten", "kept", long_id := "x" * 300])
+    with waiting_sandbox() as (process, settings), Client(*settings) as copy:
+        copy.state.delete("deleted")
+        copy.state.set("rewritten", 1)
+        copy.state.set("new", "1")
+        copy.once.forget("s", ["forgotten", long_id])
+        copy.once.mark("t", range(100, 125))
+        with copy.lock("given back"):
+            pass
+        report = report_of(process)
+    assert report == [
         '- state "deleted": 1',
         '+ state "new": "1"',
         '~ state "rewritten": written with the same value, with no expiry',
         '- once s "forgotten": done',
+        f"- once s {quoted(long_id)}: done",
         *(f"+ once t {json.dumps(str(number))}: done" for number in range(100, 120)),
         "  once t: 5 more ids (5 done)",
     ]
 
 
-def test_a_key_that_only_expired_meanwhile_is_no_change(other):
-    other.storage.set("brief", 1, ttl=0.3)
-    comparison = Comparison(other.workflow)
-    until(lambda: not other.storage.get("brief").found)
-    assert list(comparison.report()) == []
+def test_a_key_that_only_expired_meanwhile_is_no_change(configured, other):
+    other.storage.set("brief", 1, ttl=3)
+    with waiting_sandbox() as (process, settings), Client(*settings) as copy:
+        until(lambda: not copy.storage.get("brief").found)
+        assert report_of(process) == []
 
 
 def test_the_copy_has_values_and_results_and_the_report_shows_how_they_change(cli, other):

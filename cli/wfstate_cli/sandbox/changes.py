@@ -1,92 +1,67 @@
-"""What a workflow holds at two moments, and how the second differs."""
+"""How a workflow differs from the one that it was copied from."""
 
-import sqlite3
-import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple, get_args
 
 from wfstate.rules import values
-from wfstate.rules.expiry import is_live
 from wfstate.rules.problems import quoted
 from wfstate.rules.text import counted
-from wfstate_cli.output import cut_short, moment, progress
+from wfstate_cli.output import cut_short, moment
+from wfstate_client.batches import in_batches
 from wfstate_client.locking import LOCK_SET
 from wfstate_client.results import Space
 from wfstate_client.workflow import Workflow
 
-_Entry = dict[str, Any]
+_Entry = Mapping[str, Any]
+_Entries = Mapping[str, _Entry]
 
 _IDS_SHOWN_OF_A_SET = 20
 _LONGEST_VALUE = 200
 _OF_AN_ID = {"value": "value", "pendingValue": "pending value", "result": "result"}
-_DIFFERENCES = """
-    SELECT space, once_set, name, before, after FROM entries WHERE before IS NOT after
-    ORDER BY space = 'once', space, once_set, name
-"""
 
 
 class _Change(NamedTuple):
     space: str
-    set: str
     name: str
     before: _Entry | None
     after: _Entry | None
 
 
-class Comparison:
-    """Reads a workflow when it is made, and again for the report.
+def report(before: Workflow, after: Workflow, ids: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """A line for each key that differs, and for each of these ids, by set, that does.
 
-    A set may have millions of ids, so they go into SQLite's nameless temporary database.
+    Both workflows are read now, so whatever has only expired meanwhile is missing from both.
     """
-
-    def __init__(self, workflow: Workflow) -> None:
-        self._workflow = workflow
-        self._database = sqlite3.connect("")
-        self._database.execute(
-            "CREATE TABLE entries (space, once_set, name, before, after, "
-            "PRIMARY KEY (space, once_set, name)) WITHOUT ROWID"
-        )
-        self._read_into("before")
-
-    def close(self) -> None:
-        self._database.close()
-
-    def report(self) -> Iterator[str]:
-        """A line for each key and id that differs. Expiring meanwhile is no change."""
-        self._read_into("after")
-        for (space, set_name), changes in groupby(self._changes(), lambda change: change[:2]):
-            yield from _lines(space, set_name, changes)
-
-    def _read_into(self, column: str) -> None:
-        with progress("Read", self._entries()) as entries:
-            self._database.executemany(
-                f"INSERT INTO entries (space, once_set, name, {column}) VALUES (?, ?, ?, ?) "
-                f"ON CONFLICT (space, once_set, name) DO UPDATE SET {column} = excluded.{column}",
-                entries,
+    for space in get_args(Space):
+        sides = ({key.key: key.response for key in each.keys(space)} for each in (before, after))
+        yield from map(_key_line, _differences(space, *sides))
+    for set_name, members in groupby(ids, lambda each: each[0]):
+        changes = (
+            change
+            for some in in_batches(once_id for _, once_id in members)
+            for change in _differences(
+                "once", *(_ids(each, set_name, some) for each in (before, after))
             )
-
-    def _entries(self) -> Iterator[tuple[str, str, str, str]]:
-        for space in get_args(Space):
-            for key in self._workflow.keys(space).entries:
-                yield space, "", key.key, values.dumps(key.response)
-        for entry in self._workflow.ids():
-            # A lock that was taken and given back is as it was.
-            if (entry.set, entry.status) != (LOCK_SET, "released"):
-                yield "once", entry.set, entry.id, values.dumps(entry.response)
-
-    def _changes(self) -> Iterator[_Change]:
-        now = time.time_ns() // 1_000_000
-        for space, set_name, name, *texts in self._database.execute(_DIFFERENCES):
-            before, after = (text and values.loads(text) for text in texts)
-            # An unfinished id does not expire: its time is only the end of a lease or a delay.
-            if after or before.get("status", "done") != "done" or is_live(before["expiresAt"], now):
-                yield _Change(space, set_name, name, before, after)
+        )
+        yield from _set_lines(set_name, changes)
 
 
-def _lines(space: str, set_name: str, changes: Iterator[_Change]) -> Iterator[str]:
-    return _set_lines(set_name, changes) if space == "once" else map(_key_line, changes)
+def _ids(workflow: Workflow, set_name: str, ids: list[str]) -> _Entries:
+    entries = workflow.ids(set_name, ids=ids)
+    # A lock that was taken and given back is as it was.
+    return {
+        each.id: each.response
+        for each in entries
+        if (set_name, each.status) != (LOCK_SET, "released")
+    }
+
+
+def _differences(space: str, before: _Entries, after: _Entries) -> Iterator[_Change]:
+    for name in sorted(before.keys() | after.keys()):
+        if values.dumps(before.get(name)) != values.dumps(after.get(name)):
+            yield _Change(space, name, before.get(name), after.get(name))
 
 
 def _key_line(change: _Change) -> str:

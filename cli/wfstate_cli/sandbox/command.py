@@ -2,9 +2,10 @@
 
 import os
 import re
+import sqlite3
 import time
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 import click
 
@@ -12,12 +13,12 @@ from wfstate_cli.commands import Runner, connect, stopped_as_by_ctrl_c
 from wfstate_cli.failures import Failure
 from wfstate_cli.importing import Importer
 from wfstate_cli.output import note, one_line, print_lines, progress
-from wfstate_cli.sandbox.changes import Comparison
-from wfstate_cli.sandbox.service import HIGHEST_LIMITS, limits_of, throwaway_service
+from wfstate_cli.sandbox.changes import report
 from wfstate_cli.transfer import records_of
 from wfstate_client import Client, ConfigurationError, WfstateError, places
 from wfstate_client.settings import HOLDING_VARIABLE
 from wfstate_local.data_folder import DATA_VARIABLE, DataFolder
+from wfstate_local.differences import ids_written
 
 _ANY_TOKEN = re.compile(r"wfs_\S+_[0-9a-f]{16}_[0-9a-f]{64}")
 
@@ -35,17 +36,18 @@ def sandbox(ctx: click.Context, host: str, port: int, command: list[str]) -> Non
     Only the workflow's memory is a copy: what else the command does is real. It exits as the
     command does. Without a command it prints the copy's address and token, and waits for Ctrl-C.
     """
+    from wfstate_cli.sandbox.service import limits_of, throwaway_service  # slow to import
+
     client = connect()
     live = client.workflow
     with stopped_as_by_ctrl_c(), throwaway_service() as service:
         limits = limits_of(live)
-        # A workflow may hold more than its limits allow, if they were lowered after it was written.
-        with _owner_of(service.start(HIGHEST_LIMITS), live.id) as filling:
+        with service.client_of_the_original(live.id) as filling:
             importer = Importer(filling.workflow, overwrite=False, shorten_expiry=True)
             with progress("Copied", enumerate(records_of(live), 1)) as records:
                 importer.write(records)
-        folder = service.start(limits, host, port)
-        with _owner_of(folder, live.id) as copy, closing(Comparison(copy.workflow)) as comparison:
+        service.start(limits, host, port)
+        with _owner_of(folder := service.copy, live.id) as copy:
             settings = {
                 "WFSTATE_URL": copy.url,
                 # Another workflow was not copied. It must be refused, and not seem empty.
@@ -53,7 +55,9 @@ def sandbox(ctx: click.Context, host: str, port: int, command: list[str]) -> Non
                 "WFSTATE_WORKFLOW": live.id,
             }
             status = _run(command, settings, folder, client.url) if command else _wait(settings)
-            _report(comparison, live.id)
+            with service.client_of_the_original(live.id) as original:
+                written = ids_written(service.original, service.copy)
+                _print(report(original.workflow, copy.workflow, written), live.id)
     ctx.exit(status)
 
 
@@ -91,10 +95,10 @@ def _wait(settings: Mapping[str, str]) -> int:
     return 0
 
 
-def _report(comparison: Comparison, workflow_id: str) -> None:
+def _print(changes: Iterable[str], workflow_id: str) -> None:
     try:
-        lines = list(comparison.report())
-    except WfstateError as error:
+        lines = list(changes)
+    except (WfstateError, sqlite3.Error) as error:
         # The exit code is the command's, whatever becomes of the report.
         note(str(Failure.of(error, before="What changed cannot be shown.")))
         return

@@ -1,8 +1,8 @@
 """A program that owns a sandbox's folder and its service, and removes both when its input closes.
 
-That happens however its parent ends, even by SIGKILL. Each line of input is JSON: the options and
-the environment with which to start `wfstate serve` anew. The answer is a line with the data folder
-and, if the service did not start, what it said.
+That happens however its parent ends, even by SIGKILL. It prints the folder as a line of JSON. It
+then reads the arguments and the environment of `wfstate serve`, and answers with null or, if the
+service did not start, with what it said.
 """
 
 import json
@@ -19,11 +19,10 @@ _POLL_SECONDS = 0.01
 
 def keep() -> None:
     with TemporaryDirectory(prefix="wfstate-sandbox-") as folder, ExitStack() as running:
-        data, log = Path(folder, "data"), Path(folder, "log")
+        print(json.dumps(folder), flush=True)
         for line in sys.stdin:
-            running.close()
-            arguments, environment = json.loads(line)
-            (data / "url").unlink(missing_ok=True)
+            data, arguments, environment = json.loads(line)
+            log = Path(folder, "log")
             with log.open("wb") as errors:
                 service = subprocess.Popen(
                     [sys.executable, "-Pm", "wfstate_cli", "serve", "--data", data, *arguments],
@@ -35,10 +34,10 @@ def keep() -> None:
             running.enter_context(service)
             # What it has acknowledged is on disk, so there is nothing to wait for.
             running.callback(service.kill)
-            while service.poll() is None and not (data / "url").exists():
+            while service.poll() is None and not Path(data, "url").exists():
                 sleep(_POLL_SECONDS)
             failure = None if service.poll() is None else log.read_text(errors="replace")
-            print(json.dumps([str(data), failure]), flush=True)
+            print(json.dumps(failure), flush=True)
 
 
 if __name__ == "__main__":

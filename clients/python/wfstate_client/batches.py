@@ -1,6 +1,7 @@
 """Splitting a long list into requests that the service takes, and joining their answers."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
+from itertools import accumulate, islice, takewhile
 from typing import Any, TypeVar
 
 from wfstate.rules import limits
@@ -24,16 +25,22 @@ def check_count(field: str, count: object) -> None:
 
 def in_batches(entries: Iterable[T]) -> Iterator[list[T]]:
     """No entries make one empty batch, so that the service still checks the rest of the call."""
-    batch: list[T] = []
-    size = 0
-    for entry in entries:
-        entry_size = len(as_json(entry)) + 1
-        if batch and (len(batch) == limits.BATCH_SIZE or size + entry_size > _BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(entry)
-        size += entry_size
-    yield batch
+    rest = iter(entries)
+    batch = list(islice(rest, limits.BATCH_SIZE))
+    while True:
+        count = _how_many_fit(batch)
+        yield batch[:count]
+        if not (batch := [*batch[count:], *islice(rest, count)]):
+            return
+
+
+def _how_many_fit(entries: list[T]) -> int:
+    """At least one, so that the service refuses an entry that is too large by itself."""
+    # Most lists fit, and one measurement of them all is far quicker than one of each.
+    if len(as_json(entries)) <= _BATCH_BYTES:
+        return len(entries)
+    sizes = accumulate(len(as_json(entry)) + 1 for entry in entries)
+    return max(1, sum(1 for _ in takewhile(_BATCH_BYTES.__ge__, sizes)))
 
 
 async def joined(parts: AsyncIterator[Document], token: str | None = None) -> Document:

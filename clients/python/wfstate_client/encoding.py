@@ -78,6 +78,10 @@ def id_text(once_id: object, field: str, name: str, is_alone: bool = False) -> s
 
 
 def sent_id(once_id: object, field: str = "ids", name: str = "An id") -> str | int:
+    if (
+        type(once_id) is str or type(once_id) is int
+    ):  # Nearly all are, and the tests below are slow.
+        return once_id
     match once_id:
         case Enum():
             return sent_id(once_id.value, field, name)

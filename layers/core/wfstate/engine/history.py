@@ -65,8 +65,7 @@ class Upkeep(NamedTuple):
 
 
 def upkeep_for(address: Address, old: Row | None, new: Row, days: int) -> Upkeep | None:
-    workflow = Workflow.of(address)
-    if workflow is None or old is None or not address.name.startswith(STATE):
+    if old is None or not address.name.startswith(STATE) or not (workflow := Workflow.of(address)):
         return None
     erased = new.fields.get("erasedThrough", 0)
     # A commit can write a key more than once. With history off, TTL removes what was kept before.

@@ -165,9 +165,10 @@ class IdRecord(NamedTuple):
         return "lapsed" if has_lapsed else self.status
 
     def fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = dict(zip(_STORED_AS.values(), self, strict=False))
-        for name in _KEPT:
-            fields[name] = fields[name] and fields[name].in_record
+        named = zip(_STORED_AS.values(), self, strict=False)
+        fields: dict[str, Any] = {name: value for name, value in named if value is not None}
+        for name in fields.keys() & _KEPT:
+            fields[name] = fields[name].in_record
         return fields
 
 

@@ -285,12 +285,13 @@ class StoredId:
         self._workspace.unit.put(self._address, fields, self.now + FORGOTTEN_MEMORY_MS, format)
 
     def _taken_by(self, holder: str) -> IdRecord:
-        record = self.record or _NEW
+        if (record := self.record) is None:
+            return IdRecord("waiting", holder, attempts=1)
         if self.status == "claimed":
             return record
         if self.status == "done":
             record = _NEW._replace(value=record.value, result=record.result)
-        elif self.record and not self.is_held_by(holder):
+        elif not self.is_held_by(holder):
             record = id_values.afresh(record)._replace(replaced=None)
         return record._replace(holder=holder, attempts=record.attempts + 1, run_id=None)
 

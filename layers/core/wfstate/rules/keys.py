@@ -57,7 +57,8 @@ def new_id(given: str | int, field: str, name: str) -> str:
     text = once_id(given, field, name)
     if MISSING_VALUE.search(text):
         fault = "is what a broken expression gives"
-    elif UNFILLED_TEMPLATE.search(text):
+    # Every template has one of these two characters, which are much quicker to look for.
+    elif ("{" in text or "$" in text) and UNFILLED_TEMPLATE.search(text):
         fault = "has a template that was never filled in"
     else:
         return text

@@ -1,6 +1,7 @@
 """The pydantic models behind requests, and how their errors become the API's problems."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, NoReturn, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -61,9 +62,14 @@ class NestedModel(Model):
         return located(cls.members_in)(given)
 
     @classmethod
+    @cache
+    def _is_required_by_member(cls) -> dict[str | None, bool]:
+        return {field.alias: field.is_required() for field in cls.model_fields.values()}
+
+    @classmethod
     def members_in(cls, given: Any, name: str) -> dict[str, Any]:
         """A required member that is missing reads as null, which its own type then refuses."""
-        known = {field.alias: field.is_required() for field in cls.model_fields.values()}
+        known = cls._is_required_by_member()
         for member in read_object(given, name, name):
             if member not in known:
                 listed = ", ".join(map(str, known))
