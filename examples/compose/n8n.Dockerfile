@@ -1,6 +1,6 @@
 # n8n's own image, with the Wfstate node. It is built from the root of the clone.
-ARG NODE_IMAGE=docker.io/library/node:24-slim
-ARG N8N_IMAGE=docker.io/n8nio/n8n:2.41.1
+ARG NODE_IMAGE=node:24-slim
+ARG N8N_IMAGE=n8nio/n8n:2.41.1
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /source

@@ -300,5 +300,5 @@ def test_a_get_loads_nothing_that_only_other_commands_need(configured):
         "pydantic",
         "sqlite3",
         "wfstate_cli.once",
-        "wfstate_client.asyncio_driver",
+        "asyncio",
     }

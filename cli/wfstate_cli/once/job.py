@@ -26,8 +26,8 @@ from wfstate_client.lease import Lease
 from wfstate_client.workers import PASSING
 
 
-class _Stop(BaseException):
-    """Ends the whole run. It is no Exception, so that the id in hand is released and not failed."""
+class _Stop(KeyboardInterrupt):
+    """Ends the whole run. It is an interrupt, so that the id in hand is released and not failed."""
 
     def __init__(self, reason: Exception) -> None:
         self.reason = reason

@@ -1,7 +1,6 @@
 """What counts as a failure of the work on an id, and what is recorded about it."""
 
 import re
-from asyncio import CancelledError
 from concurrent.futures import Future
 from inspect import isawaitable
 from itertools import pairwise
@@ -17,7 +16,6 @@ from wfstate_client.errors import LeaseLost
 # These say that the receiver has the request. After any other redirect it may never have seen it.
 _SEE_OTHER, _NOT_MODIFIED = 303, 304
 _MOST_CAUSES = 5
-_BLAMELESS = (KeyboardInterrupt, CancelledError, GeneratorExit, LeaseLost)
 
 
 class WorkFailed(RuntimeError):
@@ -34,7 +32,11 @@ def is_the_ids_fault(raised: BaseException | None) -> bool:
         return not _came_from_a_signal(raised)
     if isinstance(raised, BaseExceptionGroup):
         return all(map(is_the_ids_fault, raised.exceptions))
-    return raised is not None and not isinstance(raised, _BLAMELESS)
+    if raised is None or isinstance(raised, KeyboardInterrupt | GeneratorExit | LeaseLost):
+        return False
+    from asyncio import CancelledError  # A blocking client starts sooner without it.
+
+    return not isinstance(raised, CancelledError)
 
 
 def is_a_clean_exit(raised: BaseException) -> bool:
