@@ -15,10 +15,11 @@ from wfstate.rules.problems import OutcomeUnknown
 from wfstate.runner.declaration import Operation
 from wfstate.runner.plans import Command
 from wfstate.services import Services
+from wfstate_local.call_log import write_call
 from wfstate_local.folder_files import FolderFiles
 from wfstate_local.sqlite_store import SqliteStore
 from wfstate_local.workers import ImpatientStore, Workers
-from wfstate_local.write_groups import WriteGroups
+from wfstate_local.write_groups import WriteGroups, subjects_of_small_write
 
 # A writer holds its thread while it backs off, so there are enough for a crowd on one key.
 _WRITERS = 128
@@ -46,7 +47,7 @@ class Calls:
         if self._is_quick_read(operation) and len(event["body"]) <= _MOST_BYTES_ON_THE_LOOP:
             return serve_http(operation, event, self._services, False)
         engine = Engine(self._services_for(event))
-        with observed(operation.name, engine, False, logging.INFO) as line:
+        with observed(operation.name, engine, False, logging.INFO, write_call) as line:
             try:
                 return await self._check_and_run(operation, event, engine, line)
             except asyncio.CancelledError:
@@ -84,11 +85,11 @@ class Calls:
         def run(engine: Engine) -> Response:
             return json_response(operation.carry_out(checked, engine))
 
-        command = checked.plan if isinstance(checked.plan, Command) else None
-        writes = command.writes if command else operation.needs_write_access
-        fits_a_group = command and writes and not command.purges and size <= _MOST_BYTES_IN_A_GROUP
-        if self._groups and fits_a_group and (response := await self._groups.run(run)):
+        plan = checked.plan
+        subjects = subjects_of_small_write(plan) if size <= _MOST_BYTES_IN_A_GROUP else 0
+        if self._groups and subjects and (response := await self._groups.run(run, subjects)):
             return response
+        writes = plan.writes if isinstance(plan, Command) else operation.needs_write_access
         workers = self._writers if writes else self.readers
         return await workers.run(partial(run, engine), arrived_at)
 

@@ -1,12 +1,41 @@
-"""Closing connections that stall, which uvicorn does only between one request and the next."""
+"""What uvicorn's connections lack: being closed when they stall, and replying in one packet."""
 
 import asyncio
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 # Longer than clients keep idle connections, so that none is closed under a request.
 IDLE_SECONDS = 120
 _MOST_HEAD_BYTES = 64 * 1024
+
+
+class _Gathering:
+    """A transport that sends a reply's head and body in one packet, where uvicorn would send two.
+
+    What it is given goes out at `flush`, or else as soon as the event loop is free.
+    """
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop = transport, loop
+        self._unsent: list[bytes] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._unsent:
+            self._loop.call_soon(self.flush)
+        self._unsent.append(data)
+
+    def flush(self) -> None:
+        if self._unsent and not self._transport.is_closing():
+            self._transport.write(b"".join(self._unsent))
+        self._unsent.clear()
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
 
 
 class WatchedConnection(HttpToolsProtocol):
@@ -17,6 +46,8 @@ class WatchedConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._gathering = _Gathering(transport, self.loop)
+        self.transport = cast(asyncio.Transport, self._gathering)
         self._stalled_for = 0.0
         self._head_bytes = 0
         self._next_check = self.loop.call_later(self.check_seconds, self._check)
@@ -33,6 +64,10 @@ class WatchedConnection(HttpToolsProtocol):
         too_large = self._head_bytes > _MOST_HEAD_BYTES and self._is_reading_head()
         if too_large and not self.transport.is_closing():
             self.send_400_response("The request's headers are too large.")
+
+    def on_response_complete(self) -> None:
+        self._gathering.flush()
+        super().on_response_complete()
 
     def resume_writing(self) -> None:
         self._stalled_for = 0

@@ -111,13 +111,16 @@ class Database:
             raise self._store_error(error) from error
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, which is on the disk when the block ends."""
+    def writing(self, waits: bool = True) -> Iterator[sqlite3.Connection]:
+        """One transaction, which is on the disk when the block ends. Any thread may end it.
+
+        Unless it `waits`, it raises StoreBusy if it cannot begin at once.
+        """
         committing = False
-        with self._sole_writer() as writer:
+        with self._sole_writer(waits) as writer:
             try:
                 with writer:
-                    self._begin(writer)
+                    self._begin(writer, waits)
                     yield writer
                     committing = True
             except sqlite3.DatabaseError as error:
@@ -171,16 +174,20 @@ class Database:
             connection.close()
 
     @contextmanager
-    def _sole_writer(self) -> Iterator[sqlite3.Connection]:
-        with self._write_lock:
+    def _sole_writer(self, waits: bool = True) -> Iterator[sqlite3.Connection]:
+        # In any other mode, even a statement can have to wait for the disk or for a reader.
+        if not ((waits or self.is_in_shared_wal_mode) and self._write_lock.acquire(waits)):
+            raise StoreBusy("A write cannot begin at once")
+        try:
             self._check_open()
-            try:
-                self._writer = self._writer or self._open_writer()
-                yield self._writer
-            except sqlite3.DatabaseError as error:
-                raise self._store_error(error) from error
+            self._writer = self._writer or self._open_writer()
+            yield self._writer
+        except sqlite3.DatabaseError as error:
+            raise self._store_error(error) from error
+        finally:
+            self._write_lock.release()
 
-    def _begin(self, writer: sqlite3.Connection) -> None:
+    def _begin(self, writer: sqlite3.Connection, waits: bool) -> None:
         """Busy programs leave the lock free only for moments, which SQLite's own wait would miss.
 
         After a wait in vain, writers fail at once for a while, so that their waits do not add up.
@@ -191,7 +198,7 @@ class Database:
                 writer.execute("BEGIN IMMEDIATE")
                 return
             except sqlite3.OperationalError as error:
-                if not is_locked(error) or started < self._polls_again_at:
+                if not (waits and is_locked(error)) or started < self._polls_again_at:
                     raise
                 if (now := time.monotonic()) >= started + _POLLING_SECONDS:
                     self._polls_again_at = now + _POLLING_SECONDS

@@ -20,7 +20,6 @@ from wfstate.rules.limits import SECOND_MS, Limits, limits_from
 from wfstate.rules.problems import Problem, Unavailable
 from wfstate.runner.call import Call
 from wfstate.runner.declaration import Checked, Operation
-from wfstate.runner.plans import Command
 from wfstate.services import Services
 from wfstate.store.port import ReplyLost, Store, StoreBusy, StoreError
 from wfstate_local import folder_guard
@@ -30,7 +29,7 @@ from wfstate_local.folder_guard import FolderRefused
 from wfstate_local.shared_folder import SharedFolder, with_no_fork
 from wfstate_local.sqlite_store import SqliteStore
 from wfstate_local.wiring import SWEEP_EVERY_MS, no_files
-from wfstate_local.write_groups import in_doubt
+from wfstate_local.write_groups import in_doubt, subjects_of_small_write
 
 __all__ = ["Embedded", "FolderRefused", "StoreError", "in_memory", "on_folder"]
 
@@ -89,13 +88,13 @@ class _OnSqlite(Embedded):
         self._store.close()
 
     def _run(self, operation: Operation, checked: Checked) -> dict[str, object]:
-        """A write to a key reads under the write lock, or one busy process could win every race."""
+        """A small write reads under the write lock, or one busy process could win every race."""
 
         def run_on(store: Callable[[], Store]) -> dict[str, object]:
             return operation.carry_out(checked, Engine(self.services._replace(store=store)))
 
         plan, backoff = checked.plan, checked.call.engine.store.backoff()
-        while isinstance(plan, Command) and plan.writes and not plan.purges:
+        while subjects_of_small_write(plan):
             try:
                 return self._store.alone(lambda rows: run_on(lambda: rows))
             except ReplyLost:

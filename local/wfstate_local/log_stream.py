@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, redirect_stderr, redi
 from wfstate.rules.limits import MIB
 
 # Lines gather for this long, since waking a thread for each would slow the calls down.
-_GATHER_SECONDS = 0.01
+_GATHER_SECONDS = 0.05
 _RETRY_SECONDS = 0.2
 _LAST_WORDS_SECONDS = 1
 

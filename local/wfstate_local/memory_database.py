@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wfstate.store.port import StoreError
+from wfstate.store.port import StoreBusy, StoreError
 
 
 class MemoryDatabase:
@@ -28,7 +28,9 @@ class MemoryDatabase:
                 raise StoreError(str(error)) from error
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self, waits: bool = True) -> Iterator[sqlite3.Connection]:
+        if not waits:
+            raise StoreBusy("A write has to wait its turn with the readers")
         with self.reading() as writer, writer:
             writer.execute("BEGIN")
             yield writer

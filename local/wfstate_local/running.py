@@ -1,6 +1,7 @@
 """One run of the service, from taking the data folder to leaving it whole."""
 
 import errno
+import gc
 import os
 import shlex
 import signal
@@ -63,6 +64,8 @@ def run(options: Options) -> None:
             # A setting, the folder or the AWS configuration: each says in a line what is wrong.
             reason = error.detail if isinstance(error, Problem) else error
             raise CannotStart(f"Cannot start on {options.folder.path}: {reason}") from None
+        # All that is loaded by now stays, so the collector need not go through it again and again.
+        gc.freeze()
         http.run([listener])
 
 

@@ -24,7 +24,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     """Returns the socket, and a URL that reaches it from this machine."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
-    # A reply goes out in two writes, and the second must not wait for an acknowledgement.
+    # The end of a long reply must not wait for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     shown = f"[{reachable}]" if ":" in reachable else reachable

@@ -78,9 +78,9 @@ class SqliteStore:
         self.database.rebuild()
 
     @contextmanager
-    def one_transaction(self) -> Iterator[Store]:
+    def one_transaction(self, waits: bool = True) -> Iterator[Store]:
         """A store whose commits all reach the disk when the block ends, or none does."""
-        with self.database.writing() as writer:
+        with self.database.writing(waits) as writer:
             rows = _InTransaction(writer, self._history_days)
             try:
                 yield rows

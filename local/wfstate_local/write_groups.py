@@ -1,32 +1,47 @@
-"""Writes to keys run on one thread, and those that arrive together share one sync to the disk.
+"""Small writes that arrive together share one sync to the disk.
 
 A group is one SQLite transaction. Each call in it sees the calls before it, no other reader sees
 any of them until the sync, and no reply leaves before then. Every call waits for all the others, so
 only small requests join a group, and only once they have been read and checked.
+
+A thread does whatever waits, for the disk or for another writer. The rest is done on the event
+loop if it is brief, because two threads that both run Python spend their time handing over.
 """
 
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from typing import NamedTuple
+from contextlib import ExitStack, nullcontext, suppress
+from typing import Any, NamedTuple
 
 from wfstate.engine.engine import Engine
 from wfstate.gateway.responses import Response
+from wfstate.rules.limits import COMMIT_SUBJECTS
+from wfstate.runner.plans import Command, Plan, Series
 from wfstate.services import Services
 from wfstate.store.port import ReplyLost, Store, StoreError
 from wfstate.store.retries import CALL_MS, InDoubt
 from wfstate_local.sqlite_store import SqliteStore
 
 Serve = Callable[[Engine], Response]
+_Outcomes = Sequence[Response | Exception | None]
 
 _MOST_CALLS = 64
+_MOST_SUBJECTS_ON_THE_LOOP = 64
 
 
 class _Waiting(NamedTuple):
     serve: Serve
+    subjects: int
     arrived_at: int
     reply: asyncio.Future[Response | None]
+
+
+class _Applied(NamedTuple):
+    """A group whose calls have run, in a transaction that is still open."""
+
+    outcomes: _Outcomes
+    transaction: ExitStack
 
 
 class WriteGroups:
@@ -36,39 +51,48 @@ class WriteGroups:
         self._services = services._replace(queue_for=nullcontext)
         self._thread = ThreadPoolExecutor(1)
         self._waiting: list[_Waiting] = []
-        self._draining: asyncio.Task[None] | None = None
+        self._is_at_work = False
 
-    async def run(self, serve: Serve) -> Response | None:
-        """None if the call wrote nothing and must be served alone, which will tell it why."""
-        reply = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Waiting(serve, self._services.clock.now(), reply))
-        if self._draining is None or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
-        response: Response | None = await reply
-        return response
+    async def run(self, serve: Serve, subjects: int = 1) -> Response | None:
+        """None if the call wrote nothing and must be served alone, which will tell it why.
 
-    async def _drain(self) -> None:
+        `subjects` is how many keys and ids it is about.
+        """
         loop = asyncio.get_running_loop()
-        while self._waiting:
-            group, self._waiting = self._waiting[:_MOST_CALLS], self._waiting[_MOST_CALLS:]
-            outcomes = await loop.run_in_executor(self._thread, self._serve, group)
-            for call, outcome in zip(group, outcomes, strict=True):
-                if call.reply.cancelled():
-                    continue
-                if isinstance(outcome, Exception):
-                    call.reply.set_exception(outcome)
-                else:
-                    call.reply.set_result(outcome)
+        reply: asyncio.Future[Response | None] = loop.create_future()
+        self._waiting.append(_Waiting(serve, subjects, self._services.clock.now(), reply))
+        if not self._is_at_work:
+            self._is_at_work = True
+            loop.call_soon(self._start_a_group)
+        return await reply
 
-    def _serve(self, group: Sequence[_Waiting]) -> Sequence[Response | Exception | None]:
+    def _start_a_group(self) -> None:
+        """Nothing here is awaited, so no cancellation can leave a transaction open."""
+        group, self._waiting = self._waiting[:_MOST_CALLS], self._waiting[_MOST_CALLS:]
+        loop, applied = asyncio.get_running_loop(), None
+        if sum(call.subjects for call in group) <= _MOST_SUBJECTS_ON_THE_LOOP:
+            # After any failure nothing is written, and the thread tries again.
+            with suppress(Exception):
+                applied = self._apply(group, waits=False)
+        self._thread.submit(
+            lambda: loop.call_soon_threadsafe(self._answer, group, self._sync(group, applied))
+        )
+
+    def _apply(self, group: Sequence[_Waiting], waits: bool) -> _Applied:
         too_late = self._services.clock.now() - CALL_MS
+        with ExitStack() as transaction:
+            rows = transaction.enter_context(self._store.one_transaction(waits))
+            services = self._services._replace(store=lambda: rows)
+            outcomes = [
+                _outcome(call, services) if call.arrived_at > too_late else None for call in group
+            ]
+            return _Applied(outcomes, transaction.pop_all())
+
+    def _sync(self, group: Sequence[_Waiting], applied: _Applied | None) -> _Outcomes:
         try:
-            with self._store.one_transaction() as rows:
-                services = self._services._replace(store=lambda: rows)
-                return [
-                    _outcome(call, services) if call.arrived_at > too_late else None
-                    for call in group
-                ]
+            applied = applied or self._apply(group, waits=True)
+            applied.transaction.close()
+            return applied.outcomes
         except ReplyLost:
             # Serving them again could apply them twice. Each operation words its own doubt.
             return [_outcome(call, self._services._replace(store=in_doubt)) for call in group]
@@ -76,6 +100,27 @@ class WriteGroups:
             return [None] * len(group)
         except Exception as bug:
             return [bug] * len(group)
+
+    def _answer(self, group: Sequence[_Waiting], outcomes: _Outcomes) -> None:
+        for call, outcome in zip(group, outcomes, strict=True):
+            if call.reply.cancelled():
+                continue
+            if isinstance(outcome, Exception):
+                call.reply.set_exception(outcome)
+            else:
+                call.reply.set_result(outcome)
+        self._is_at_work = bool(self._waiting)
+        if self._is_at_work:
+            self._start_a_group()
+
+
+def subjects_of_small_write(plan: Plan[Any] | None) -> int:
+    """How many keys and ids it is about, or 0 if others should not have to wait for it."""
+    if isinstance(plan, Series):
+        return len(plan.commands) if len(plan.commands) <= COMMIT_SUBJECTS else 0
+    if isinstance(plan, Command) and plan.writes and not plan.purges:
+        return max(len(plan.subjects), 1)
+    return 0
 
 
 def _outcome(call: _Waiting, services: Services) -> Response | Exception:

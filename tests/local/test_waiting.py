@@ -117,9 +117,9 @@ def test_work_that_has_queued_for_15_seconds_is_refused_and_not_done(clock):
 def test_a_write_that_was_too_late_for_its_group_is_not_carried_out_alone(
     api_on, sqlite_store, clock, monkeypatch
 ):
-    api, begin = api_on(sqlite_store), WriteGroups._serve
+    api, begin = api_on(sqlite_store), WriteGroups._start_a_group
     monkeypatch.setattr(
-        WriteGroups, "_serve", lambda *call: (clock.advance(15 * SECOND), begin(*call))[1]
+        WriteGroups, "_start_a_group", lambda *call: (clock.advance(15 * SECOND), begin(*call))[1]
     )
     assert posting_to_app(api)("workflows/wf/state/increment", key="n")["code"] == "unavailable"
     assert not api.ok("state/get", key="n")["exists"]

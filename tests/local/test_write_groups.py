@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import logging
+import re
 import sqlite3
 import threading
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,12 +17,13 @@ from tests.support.api import http_event
 from tests.support.waiting import until
 from wfstate.engine.engine import Engine
 from wfstate.gateway.dispatch import check_http
-from wfstate.gateway.telemetry import logger
+from wfstate.gateway.telemetry import log_call, logger
 from wfstate.operations.catalogue import OPERATIONS
 from wfstate.rules import values
 from wfstate.rules.problems import Problem
 from wfstate.store.port import ReplyLost, StoreFull
 from wfstate_local import sqlite_store as rows
+from wfstate_local.call_log import write_call
 from wfstate_local.write_groups import WriteGroups
 
 
@@ -55,8 +59,8 @@ def at_sync(sqlite_store, monkeypatch):
 
     def arrange(before=lambda: None, after=lambda: None):
         @contextmanager
-        def watched():
-            with writing() as writer:
+        def watched(waits=True):
+            with writing(waits) as writer:
                 yield writer
                 before()
             after()
@@ -83,6 +87,89 @@ def test_a_group_syncs_once_and_no_read_sees_it_before(api, together, at_sync):
     assert [each["value"] for each in api.ok("state/history", key="n")["versions"]] == [3, 2, 1]
 
 
+def posted_together(web, *calls):
+    async def send():
+        await web.post("tokens/current")  # or each call would have its token checked in its turn
+        posts = (web.post(f"workflows/wf/{name}", json=fields) for name, fields in calls)
+        return [reply.json() for reply in await asyncio.gather(*posts)]
+
+    return in_own_loop(send())
+
+
+def claim(token, *ids, **options):
+    return "once/claim", {"set": "s", "ids": ids, "token": token, **options}
+
+
+def test_small_writes_to_ids_share_a_sync_and_keep_their_fences(api, at_sync):
+    web, seen = client_of_app(api), []
+    at_sync(before=lambda: seen.append(api.ok("workflow/inspect", space="once")["entries"]))
+    first, rival, fenced, confirmed = posted_together(
+        web,
+        claim("one", "a"),
+        claim("two", "a", "b"),
+        claim("two", "c", holding={"set": "s", "id": "a", "token": "two"}),
+        ("once/confirm", {"set": "s", "ids": ["a"], "token": "one"}),
+    )
+    assert (first["claimed"], rival["claimed"], rival["busy"]) == (["a"], ["b"], ["a"])
+    assert (fenced["code"], confirmed["confirmed"], seen) == ("lease_lost", ["a"], [[]])
+
+
+def test_a_claim_whose_group_is_undone_is_decided_again(api, at_sync):
+    web, failures = client_of_app(api), [StoreFull("The disk is full")]
+    at_sync(before=lambda: failures and fail(failures.pop()))
+    replies = posted_together(web, claim("one", "a"), claim("two", "a"))
+    (winner,) = (reply["token"] for reply in replies if reply["claimed"])
+    assert api.ok("once/confirm", set="s", ids=["a"], token=winner)["confirmed"] == ["a"]
+
+
+def test_a_claim_whose_sync_is_in_doubt_is_told_its_token(api, at_sync):
+    web = client_of_app(api)
+    at_sync(after=partial(fail, ReplyLost()))
+    (reply,) = posted_together(web, ("once/claim", {"set": "s", "ids": ["a"]}))
+    assert (reply["code"], reply["retryable"]) == ("outcome_unknown", True)
+    assert api.ok("once/claim", set="s", ids=["a"], token=reply["token"])["claimed"] == ["a"]
+
+
+def test_reads_are_answered_during_a_sync_and_its_writer_is_not(api, at_sync):
+    web, syncing, may_end = client_of_app(api), threading.Event(), threading.Event()
+    at_sync(before=lambda: (syncing.set(), may_end.wait(20)))
+
+    async def send():
+        write = asyncio.create_task(web.post("workflows/wf/state/increment", json={"key": "n"}))
+        await asyncio.to_thread(syncing.wait, 20)
+        read = await web.post("workflows/wf/state/get", json={"key": "n"})
+        was_answered = write.done()
+        may_end.set()
+        return read.json()["value"], was_answered, (await write).json()["value"]
+
+    assert in_own_loop(send()) == (None, False, 1)
+
+
+def test_a_group_waits_for_another_writer_while_reads_go_on(api, sqlite_store):
+    web = client_of_app(api)
+
+    async def send():
+        await web.post("tokens/current")
+        with sqlite_store.database.writing():
+            write = asyncio.create_task(web.post("workflows/wf/state/increment", json={"key": "n"}))
+            for _ in range(20):
+                await asyncio.sleep(0)
+                assert (await web.post("workflows/wf/state/get", json={"key": "n"})).is_success
+            assert not write.done()
+        return (await write).json()["value"]
+
+    assert in_own_loop(send()) == 1
+
+
+def test_the_line_that_is_logged_directly_is_the_one_that_powertools_logs(monkeypatch):
+    lines, line = [], {"operation": 'é"\n', "workflowId": None, "attempts": 1, "latencyMs": 0.5}
+    monkeypatch.setattr(logger().registered_handler, "stream", SimpleNamespace(write=lines.append))
+    for write in (log_call, write_call):
+        write(logging.ERROR, line)
+    theirs, ours = (re.sub(r"\d", "0", each) for each in lines)
+    assert ours == theirs
+
+
 def test_a_group_that_cannot_be_synced_answers_nobody(api, together, at_sync):
     at_sync(before=partial(fail, StoreFull("The disk is full")))
     assert (together({}, {}), stored(api)) == ([None, None], None)
@@ -91,9 +178,8 @@ def test_a_group_that_cannot_be_synced_answers_nobody(api, together, at_sync):
 def test_a_write_is_logged_only_once_it_is_synced(api, at_sync, monkeypatch):
     logged, post = [], posting_to_app(api)
     post("tokens/current")
-    monkeypatch.setattr(
-        logger().registered_handler, "emit", lambda record: logged.append(record.outcome)
-    )
+    log = SimpleNamespace(write=lambda line: logged.append(json.loads(line)["outcome"]))
+    monkeypatch.setattr(logger().registered_handler, "stream", log)
     at_sync(before=lambda: logged.append("sync"))
     post("workflows/wf/state/increment", key="n")
     at_sync(before=partial(fail, StoreFull("The disk is full")))

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 
@@ -24,9 +24,17 @@ def logger() -> Logger:
     return Logger(service=service, utc=True, use_rfc3339=True, location=None)
 
 
+def log_call(level: int, line: Mapping[str, object]) -> None:
+    logger().log(level, "call", extra=line)
+
+
 @contextmanager
 def observed(
-    operation: str, engine: Engine, metrics: bool, success_level: int = logging.DEBUG
+    operation: str,
+    engine: Engine,
+    metrics: bool,
+    success_level: int = logging.DEBUG,
+    write: Callable[[int, Mapping[str, object]], None] = log_call,
 ) -> Iterator[dict[str, object]]:
     """Yields the log line, to be added to. Anything but a Problem is a bug, and leaves as one.
 
@@ -56,7 +64,7 @@ def observed(
         level = logging.ERROR if faulted else ordinary_level
         if level >= logger().log_level:
             line.update(attempts=attempts, latencyMs=latency)
-            logger().log(level, "call", extra=line)
+            write(level, line)
         if metrics:
             _emit(operation, line["outcome"] == "ok", attempts, latency, faulted)
 
