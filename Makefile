@@ -68,7 +68,7 @@ generate: .venv/dev.installed
 lock: .venv/dev.installed
 	$(COMPILE) pyproject.toml -o requirements/runtime.txt
 	$(COMPILE) requirements/layer.in -o layers/core/requirements.txt
-	for name in dev lambda ministack ministack-sam redis sam; do $(COMPILE) requirements/$$name.in -o requirements/$$name.txt; done
+	for name in dev lambda ministack ministack-sam procrastinate redis sam; do $(COMPILE) requirements/$$name.in -o requirements/$$name.txt; done
 
 .venv/runtime.installed: requirements/runtime.txt
 	$(NEW_VENV) .venv

@@ -11,6 +11,7 @@ from benchmarks.changes import changes
 from benchmarks.command_line import command_line, sandbox
 from benchmarks.contention import contention
 from benchmarks.costs import cost_table
+from benchmarks.drains import drains
 from benchmarks.functions import claims, cold, function_memory, warm
 from benchmarks.large_store import large_set, large_store, long_history, status
 from benchmarks.local_service import local, local_files, local_neighbour, local_purge
@@ -28,6 +29,7 @@ BENCHMARKS = {
         warm,
         cold,
         local,
+        drains,
         local_neighbour,
         local_purge,
         local_files,

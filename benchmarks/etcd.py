@@ -30,7 +30,7 @@ def running_in(folder: Path) -> Iterator[str]:
         yield clients
 
 
-def request(operation: str, fields: dict[str, str], key: int) -> bytes:
-    texts = {"key": str(key), **fields}
+def request(operation: str, key: str, **fields: str) -> bytes:
+    texts = {"key": key, **fields}
     encoded = {name: base64.b64encode(text.encode()).decode() for name, text in texts.items()}
     return load.post(f"/v3/kv/{operation}", None, encoded)

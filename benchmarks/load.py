@@ -4,7 +4,6 @@ import asyncio
 import json
 import time
 from collections.abc import Callable, Iterable
-from itertools import cycle
 
 import uvloop
 
@@ -19,14 +18,15 @@ def post(path: str, token: str | None, fields: object) -> bytes:
 def latencies(
     url: str, connections: int, seconds: float, requests: Callable[[int], Iterable[bytes]]
 ) -> list[float]:
-    """Each connection sends its requests in turn, again and again. Every reply must be a 200."""
+    """Each connection sends its requests until they or the time run out. Each must get a 200."""
     measured: list[float] = []
 
     async def connection(number: int, until: float) -> None:
         reader, writer = await asyncio.open_connection("127.0.0.1", int(url.rpartition(":")[2]))
-        messages = cycle(requests(number))
-        while (started := time.perf_counter()) < until:
-            writer.write(next(messages))
+        for message in requests(number):
+            if (started := time.perf_counter()) >= until:
+                break
+            writer.write(message)
             head = await reader.readuntil(b"\r\n\r\n")
             length = head.lower().partition(b"content-length:")[2].split()[0]
             body = await reader.readexactly(int(length))
@@ -42,6 +42,8 @@ def latencies(
     return measured
 
 
-def per_second(url: str, connections: int, requests: Callable[[int], Iterable[bytes]]) -> float:
+def per_second(
+    url: str, connections: int, requests: Callable[[int], Iterable[bytes]], seconds: float = 2
+) -> float:
     started = time.perf_counter()
-    return len(latencies(url, connections, 2, requests)) / (time.perf_counter() - started)
+    return len(latencies(url, connections, seconds, requests)) / (time.perf_counter() - started)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import socket
 import statistics
 import threading
@@ -9,15 +10,28 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
+from itertools import count, product, repeat
 
 import httpx
 
 from benchmarks import etcd, load
-from benchmarks.measuring import Row, peak_megabytes, scratch, seconds_for, side_by_side
+from benchmarks.measuring import (
+    Row,
+    peak_megabytes,
+    rate_against,
+    scratch,
+    seconds_for,
+    side_by_side,
+)
 from tests.files.samples import png_of
 from tests.support.processes import LocalService, serving
-from wfstate.rules.limits import FILE_BYTES
+from wfstate.rules.limits import FILE_BYTES, Limits
+
+_CONNECTIONS = 32
+_AGAINST_ETCD = f"{_CONNECTIONS} connections, against etcd's JSON gateway"
+_ROUNDS = 5
+_KEYS = Limits().state_keys
+_VALUE = {"value": "v" * 100}
 
 
 def _request(service: LocalService, operation: str, **fields: object) -> bytes:
@@ -26,10 +40,12 @@ def _request(service: LocalService, operation: str, **fields: object) -> bytes:
 
 def local() -> Iterator[Row]:
     with scratch() as folder, serving(folder) as service:
-        yield from _against_etcd(service, folder)
+        with etcd.running_in(folder) as etcd_url:
+            yield _writes_against_etcd(service, etcd_url)
+            yield _gets_against_etcd(service, etcd_url)
 
         increment = _request(service, "state/increment", key="hot")
-        times = load.latencies(service.url, 64, 5, lambda _: [increment])
+        times = load.latencies(service.url, 64, 5, lambda _: repeat(increment))
         assert service.post("state/get", "bench", key="hot").json()["value"] == len(times)
         cuts = statistics.quantiles(times, n=100)
         yield Row(
@@ -50,7 +66,7 @@ def local_neighbour() -> Iterator[Row]:
     """One connection writes, while another workflow keeps sending a Set of 1 MB of numbers."""
     with scratch() as folder, serving(folder) as service, ThreadPoolExecutor(1) as neighbour:
         write = _request(service, "state/increment", key="n")
-        rate = partial(load.per_second, service.url, 1, lambda _: [write])
+        rate = partial(load.per_second, service.url, 1, lambda _: repeat(write))
 
         def beside_neighbour() -> float:
             stop = threading.Event()
@@ -137,31 +153,44 @@ def _stall_downloads(service: LocalService, image: bytes) -> None:
         assert httpx.get(url, timeout=60).content == image
 
 
-def _against_etcd(service: LocalService, folder: Path) -> Iterator[Row]:
-    """Each connection has a key of its own, with a value of 100 bytes."""
-    value = {"value": "v" * 100}
+def _writes_against_etcd(service: LocalService, etcd_url: str) -> Row:
+    """Each connection keeps writing a key of its own."""
 
-    def ours(operation: str, fields: dict[str, str], key: int) -> list[bytes]:
-        return [_request(service, operation, key=str(key), **fields)]
+    def ours(key: int) -> Iterator[bytes]:
+        return repeat(_request(service, "state/set", key=str(key), **_VALUE))
 
-    def theirs(operation: str, fields: dict[str, str], key: int) -> list[bytes]:
-        return [etcd.request(operation, fields, key)]
+    def theirs(key: int) -> Iterator[bytes]:
+        return repeat(etcd.request("put", str(key), **_VALUE))
 
-    put, read = partial(theirs, "put", value), partial(theirs, "range", {})
-    cases = [
-        ("Durable local writes, history on", partial(ours, "state/set", value), put, 0.25),
-        ("Local Get", partial(ours, "state/get", {}), read, None),
-    ]
-    with etcd.running_in(folder) as etcd_url:
-        for work, our_requests, their_requests, least in cases:
-            mine, other = side_by_side(
-                5,
-                partial(load.per_second, service.url, 32, our_requests),
-                partial(load.per_second, etcd_url, 32, their_requests),
-            )
-            yield Row(
-                f"{work}, 32 connections, against etcd's JSON gateway",
-                f"{mine / other:.2f}x its rate ({mine:,.0f} and {other:,.0f} a second)",
-                f"at least {least}x" if least else "",
-                mine / other >= least if least else None,
-            )
+    rates = side_by_side(
+        _ROUNDS,
+        partial(load.per_second, service.url, _CONNECTIONS, ours),
+        partial(load.per_second, etcd_url, _CONNECTIONS, theirs),
+    )
+    return rate_against(f"Durable local writes, history on, {_AGAINST_ETCD}", *rates, least=0.38)
+
+
+def _gets_against_etcd(service: LocalService, etcd_url: str) -> Row:
+    """Each key is stored and then read just once, so that no cache of replies can help."""
+
+    def ours(operation: str, workflow: str, key: int, **fields: str) -> bytes:
+        path = f"/v1/workflows/{workflow}/state/{operation}"
+        return load.post(path, service.token, {"key": str(key), **fields})
+
+    def theirs(operation: str, workflow: str, key: int, **fields: str) -> bytes:
+        return etcd.request(operation, f"{workflow}/{key}", **fields)
+
+    def rates(url: str, request: Callable[..., bytes], write: str, read: str) -> Iterator[float]:
+        for turn in count():
+            keys = [
+                list(product([f"{turn}-{number}-a", f"{turn}-{number}-b"], range(_KEYS)))
+                for number in range(_CONNECTIONS)
+            ]
+            writes = [[request(write, *key, **_VALUE) for key in own] for own in keys]
+            reads = [[request(read, *key) for key in own] for own in keys]
+            load.latencies(url, _CONNECTIONS, math.inf, writes.__getitem__)
+            yield load.per_second(url, _CONNECTIONS, reads.__getitem__, math.inf)
+
+    measures = rates(service.url, ours, "set", "get"), rates(etcd_url, theirs, "put", "range")
+    medians = side_by_side(_ROUNDS, *(partial(next, each) for each in measures))
+    return rate_against(f"Local Gets that repeat no request, {_AGAINST_ETCD}", *medians, least=0.85)

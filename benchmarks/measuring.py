@@ -24,6 +24,13 @@ class Row(NamedTuple):
     met: bool | None = None
 
 
+def rate_against(work: str, mine: float, other: float, least: float | None) -> Row:
+    result = f"{mine / other:.2f}x its rate ({mine:,.0f} and {other:,.0f} a second)"
+    if least is None:
+        return Row(work, result)
+    return Row(work, result, f"at least {least}x", mine / other >= least)
+
+
 def seconds_for(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
