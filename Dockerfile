@@ -1,4 +1,4 @@
-# The service, as an image. docs/container.md says how to run it.
+# The service, as an image. docs/guides/container.md says how to run it.
 ARG PYTHON_IMAGE=python:3.13-slim-trixie
 
 FROM ${PYTHON_IMAGE} AS build

@@ -1,4 +1,4 @@
-"""The export file: JSON Lines, with a header and an end record. docs/cli.md describes it."""
+"""The export file: JSON Lines, with a header and an end record. See docs/reference/cli.md."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple

@@ -2,7 +2,7 @@
 #
 #   docker compose up --build
 #
-# Then open http://localhost:5678. docs/container.md has the rest.
+# Then open http://localhost:5678. docs/guides/container.md has the rest.
 name: wfstate-n8n
 
 services:

@@ -137,7 +137,7 @@ def test_wfstate_serve_passes_with_the_lines_that_the_manual_shows(cli, other, w
 
     printed = type(cli)(transport=wire).ok("check")  # on the real clock, as that service is
 
-    (shown,) = code_blocks("cli.md", "text")
+    (shown,) = code_blocks("reference/cli.md", "text")
     assert shape(printed) == shape(shown)
     assert len(re.findall(r"^ok .* [\d,]+ ms  ", printed, re.M)) == len(EVERY_LINE)
     assert not re.search("wfs_|signature", printed)

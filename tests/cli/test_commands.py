@@ -267,7 +267,7 @@ def test_bash_completes_commands():
 
 
 def test_every_exit_code_and_command_is_in_the_manual():
-    manual = (ROOT / "docs" / "cli.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "reference/cli.md").read_text("utf-8")
     assert {int(code) for code in re.findall(r"^\| (\d+) \|", manual, re.M)} == {0, *Exit}
     assert [name for name in main.list_commands(None) if f"wfstate {name}" not in manual] == []
 
@@ -280,7 +280,7 @@ def test_the_examples_in_the_manual_run(configured, service, workflow, tmp_path)
         "TARGET_URL": service.url,
         "TARGET_TOKEN": service.token,
     }
-    for block in code_blocks("cli.md", "console"):
+    for block in code_blocks("reference/cli.md", "console"):
         lines = block.splitlines(keepends=True)
         script = "".join(line[2:] for line in lines if line.startswith(("$ ", "> ")))
         printed = subprocess.check_output(

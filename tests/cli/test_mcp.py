@@ -14,7 +14,7 @@ from tests.support.processes import ROOT, WFSTATE
 from wfstate.rules import values
 from wfstate_cli.mcp_tools import TOOLS
 
-MANUAL = ROOT / "docs" / "mcp.md"
+MANUAL = ROOT / "docs" / "guides/mcp.md"
 WORKFLOW = "mcp"
 DIGITS = "0.1234567890123456789012"
 
@@ -22,7 +22,7 @@ DIGITS = "0.1234567890123456789012"
 @pytest.fixture(scope="module")
 def launch(service):
     """The manual's configuration, pointed at the test's service."""
-    configured = json.loads(code_blocks("mcp.md", "json")[0])["mcpServers"]["wfstate"]
+    configured = json.loads(code_blocks("guides/mcp.md", "json")[0])["mcpServers"]["wfstate"]
     assert configured["command"] == WFSTATE.name
     settings = {"WFSTATE_DATA": str(service.data)}
     arguments = [*configured["args"], "--workflow", WORKFLOW]
@@ -145,7 +145,7 @@ def test_an_unknown_tool_is_a_protocol_error(host):
 
 
 def test_the_manuals_node_runs_in_the_configured_workflow(host, service):
-    arguments = json.loads(code_blocks("mcp.md", "json")[1])
+    arguments = json.loads(code_blocks("guides/mcp.md", "json")[1])
     assert host.call("run_node", **arguments)["output"]["created"]
     assert service.post("state/get", WORKFLOW, key="cursor:base").json()["value"] == 151
     assert host.call("run_node", **arguments)["code"] == "version_conflict"

@@ -292,5 +292,5 @@ def test_a_long_import_shows_progress_on_a_terminal(configured, tmp_path):
 
 
 def test_the_file_in_the_manual_is_importable(cli):
-    (file,) = code_blocks("cli.md", "jsonl")
+    (file,) = code_blocks("reference/cli.md", "jsonl")
     assert "keys: 1 imported" in cli.ok("import", "-", stdin=file)

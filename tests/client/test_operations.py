@@ -219,7 +219,7 @@ def test_the_examples_in_the_manual_run(configured, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "chart.png").write_bytes(PNG)
     names = {}
-    for block in code_blocks("client.md", "python"):
+    for block in code_blocks("reference/python.md", "python"):
         exec(block, names)
     assert names["client"].state.get("cursor").exists
     names["client"].close()

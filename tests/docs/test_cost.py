@@ -1,4 +1,4 @@
-"""The figures in docs/cost.md. `make bench ARGS=costs` prints its tables anew."""
+"""The figures in docs/explanation/cost.md. `make bench ARGS=costs` prints its tables anew."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from benchmarks.metered import MeteredStack, template
 from tests.support.processes import ROOT
 from wfstate.operations.catalogue import OPERATIONS
 
-PAGE = (ROOT / "docs/cost.md").read_text()
+PAGE = (ROOT / "docs/explanation/cost.md").read_text()
 
 
 def test_the_monthly_bills_are_those_shown():

@@ -22,18 +22,18 @@ from wfstate_local.command import serve
 from wfstate_local.data_folder import DEFAULT_PORT
 
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 REFERENCE = (
-    "api.md",
-    "commits.md",
-    "once.md",
-    "values.md",
-    "items.md",
-    "rates.md",
-    "status.md",
-    "history.md",
-    "files.md",
-    "nodes.md",
+    "reference/api.md",
+    "reference/commits.md",
+    "reference/once.md",
+    "reference/values.md",
+    "reference/items.md",
+    "guides/rates.md",
+    "guides/status.md",
+    "guides/history.md",
+    "reference/files.md",
+    "reference/nodes.md",
 )
 EXCHANGE = re.compile(r"POST /v1/workflows/(\w+)/(\S+)\n(.*?)\n(\d{3}) (.*)", re.DOTALL)
 
@@ -78,7 +78,7 @@ def test_the_readmes_job_alerts_once(service, workflow):
 
 @pytest.mark.parametrize(
     ("page", "line", "times"),
-    [("rates.md", "call the vendor", 3), ("status.md", "all is well: True", 1)],
+    [("guides/rates.md", "call the vendor", 3), ("guides/status.md", "all is well: True", 1)],
 )
 def test_a_pages_first_job_runs(service, workflow, page, line, times):
     settings = {**os.environ, "WFSTATE_DATA": str(service.data), "WFSTATE_WORKFLOW": workflow}
@@ -87,7 +87,7 @@ def test_a_pages_first_job_runs(service, workflow, page, line, times):
 
 
 def test_the_reference_names_every_operation_error_and_serve_option():
-    reference = "".join((DOCS / name).read_text() for name in (*REFERENCE, "local.md"))
+    reference = "".join((DOCS / name).read_text() for name in (*REFERENCE, "guides/local.md"))
     codes = [kind.code for kind in Problem.__subclasses__()]
     options = [option.opts[0] for option in serve.params]
     assert [name for name in [*OPERATIONS, *codes, *options] if f"`{name}`" not in reference] == []
@@ -115,4 +115,4 @@ def test_links_lead_somewhere_and_the_readme_leads_here(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
-    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
+    assert page.name == "README.md" or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()

@@ -20,7 +20,7 @@ from wfstate_client import Client
 from wfstate_local.data_folder import DEFAULT_PORT
 
 pytestmark = pytest.mark.slow
-PAGE = (ROOT / "docs" / "runners.md").read_text()
+PAGE = (ROOT / "docs" / "guides/runners.md").read_text()
 UNIT = ROOT / "examples" / "systemd" / "wfstate.service"
 
 
@@ -40,7 +40,7 @@ def test_the_cron_lines_act_once_and_share_a_lock(service, token, tmp_path):
     for name, script in programs.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    (crontab,) = code_blocks("runners.md", "crontab")
+    (crontab,) = code_blocks("guides/runners.md", "crontab")
     here = {
         "/opt/wfstate/bin": f"{BIN}:{tmp_path}",
         f"http://127.0.0.1:{DEFAULT_PORT}": service.url,
@@ -83,7 +83,9 @@ def test_a_retry_of_the_airflow_task_sends_only_what_is_left(
 
         return declare
 
-    (command,) = (each for each in code_blocks("runners.md", "sh") if each.startswith("airflow"))
+    (command,) = (
+        each for each in code_blocks("guides/runners.md", "sh") if each.startswith("airflow")
+    )
     name, *options = shlex.split(command)[3:]
     given = {"$WFSTATE_URL": service.url, "$WFSTATE_TOKEN": token}
     fields = zip(options[::2], options[1::2], strict=True)
@@ -98,7 +100,7 @@ def test_a_retry_of_the_airflow_task_sends_only_what_is_left(
     shop = SimpleNamespace(recent_orders=lambda: next(readings), send_alert=send_alert)
     monkeypatch.setitem(sys.modules, "airflow.sdk", airflow)
     monkeypatch.setitem(sys.modules, "shop", shop)
-    exec(code_blocks("runners.md", "python")[0], {})
+    exec(code_blocks("guides/runners.md", "python")[0], {})
     alert = tasks[-1]
     if first_try == "fails":
         with pytest.RaisesGroup(ConnectionError):

@@ -70,7 +70,7 @@ def test_every_published_port_is_on_loopback():
     ports = [port for service in SERVICES.values() for port in service.get("ports", [])]
     assert ports == [f"127.0.0.1:{port}:{port}" for port in (DEFAULT_PORT, 5678)]
     assert {service.get("network_mode") for service in SERVICES.values()} == {None, "none"}
-    words = " ".join(code_blocks("container.md", "sh")).split()
+    words = " ".join(code_blocks("guides/container.md", "sh")).split()
     published = {words[at + 1] for at, word in enumerate(words) if word in ("-p", "--publish")}
     assert published == {ports[0]}
 

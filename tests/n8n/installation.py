@@ -54,7 +54,7 @@ def compile_node():
 
 
 def install_node(home):
-    """As docs/n8n.md says to."""
+    """As docs/guides/n8n.md says to."""
     folder = home / ".n8n" / "nodes"
     folder.mkdir(parents=True)
     node.run(["make", "clients/n8n/node_modules/.installed"], ROOT)

@@ -28,7 +28,7 @@ def test_connections_and_expressions_name_nodes_that_exist(name):
 
 
 def test_the_page_links_to_each_example():
-    page = (ROOT / "docs" / "n8n.md").read_text()
+    page = (ROOT / "docs" / "guides/n8n.md").read_text()
     assert sorted(set(re.findall(r"examples/n8n/([\w-]+)\.json", page))) == NAMES
 
 
@@ -49,5 +49,5 @@ def test_each_stock_call_is_one_that_the_service_accepts(name):
 
 
 def test_the_documented_body_is_one_that_the_service_accepts():
-    (body,) = code_blocks("n8n.md", "text")
+    (body,) = code_blocks("guides/n8n.md", "text")
     assert OPERATIONS["state/set"].request.parse(fields_of(body)).expected_version == 1

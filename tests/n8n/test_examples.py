@@ -128,7 +128,7 @@ def test_a_digest_has_each_item_once_even_if_it_left_the_feed(real_n8n, site):
 
 
 def test_remove_duplicates_loses_an_item_whose_send_fails(real_n8n, site):
-    """What docs/n8n.md compares Claim with."""
+    """What docs/guides/n8n.md compares Claim with."""
     seen_before = {"operation": "removeItemsSeenInPreviousExecutions", "options": {}}
     remove = stock("", "removeDuplicates", 2, dedupeValue="={{ $json.guid }}", **seen_before)
     workflow = with_node(example("alert-once", site), "Claim", remove | {"credentials": {}})

@@ -1,4 +1,4 @@
-"""What docs/n8n.md says about the HTTP Request node, on the real n8n."""
+"""What docs/guides/n8n.md says about the HTTP Request node, on the real n8n."""
 
 import pytest
 
@@ -27,7 +27,7 @@ def send(real_n8n, site, memory):
 
 
 def documented_body():
-    (body,) = code_blocks("n8n.md", "text")
+    (body,) = code_blocks("guides/n8n.md", "text")
     return body
 
 

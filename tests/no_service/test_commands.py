@@ -40,7 +40,7 @@ def test_a_get_loads_only_what_it_needs(folder):
 
 @pytest.mark.slow
 def test_the_manuals_example_alerts_once(shell):
-    (script,) = code_blocks(ROOT / "docs/local.md", "sh")
+    (script,) = code_blocks(ROOT / "docs/guides/local.md", "sh")
     assert [shell(script).stdout for _ in range(2)] == ["alert order-1\nalert order-2\n", ""]
 
 

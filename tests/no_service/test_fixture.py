@@ -17,7 +17,7 @@ from wfstate_client.testing import wfstate  # noqa: F401
 
 
 def guide_run(folder, change=("", "")):
-    job, *tests = code_blocks(ROOT / "docs/testing.md", "python")
+    job, *tests = code_blocks(ROOT / "docs/guides/testing.md", "python")
     assert change[0] in job
     (folder / "job.py").write_text(job.replace(*change))
     (folder / "test_job.py").write_text("\n\n".join(tests))

@@ -52,9 +52,9 @@ def test_each_recipe_runs_as_a_program(configured, monkeypatch, tmp_path, capsys
 
 def test_the_page_shows_every_recipe_as_its_file_has_it():
     shown = []
-    for section in (ROOT / "docs" / "recipes.md").read_text().split("\n## "):
+    for section in (ROOT / "docs" / "guides/recipes.md").read_text().split("\n## "):
         for code in re.findall(r"^```python\n(.*?)^```", section, re.DOTALL | re.MULTILINE):
-            (name,) = set(re.findall(r"\(\.\./examples/python/(\w+)\.py\)", section))
+            (name,) = set(re.findall(r"\(\.\./\.\./examples/python/(\w+)\.py\)", section))
             assert code in (RECIPES / f"{name}.py").read_text()
             shown.append(name)
     assert sorted(set(shown)) == NAMES

@@ -9,7 +9,7 @@ from tests.simulation.run import Run
 from tests.simulation.test_seeds import BREAKAGES, SEEDS
 from tests.support.processes import ROOT
 
-PAGE = (ROOT / "docs" / "guarantees.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "explanation/guarantees.md").read_text(encoding="utf-8")
 
 
 def test_every_test_that_the_page_names_exists():

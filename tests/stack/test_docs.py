@@ -1,4 +1,4 @@
-"""The examples and tables in docs/deployment.md and docs/operations.md."""
+"""The examples and tables in docs/guides/deployment.md and docs/guides/operations.md."""
 
 import json
 import os
@@ -16,11 +16,11 @@ from tests.support.aws import create_table
 from tests.support.manual import code_blocks
 from tests.support.processes import BIN, ROOT, serving
 
-DEPLOYMENT = (ROOT / "docs/deployment.md").read_text()
-OPERATIONS = (ROOT / "docs/operations.md").read_text()
+DEPLOYMENT = (ROOT / "docs/guides/deployment.md").read_text()
+OPERATIONS = (ROOT / "docs/guides/operations.md").read_text()
 
 
-SHELL = code_blocks("deployment.md", "sh") + code_blocks("operations.md", "sh")
+SHELL = code_blocks("guides/deployment.md", "sh") + code_blocks("guides/operations.md", "sh")
 
 
 def commands(program):
@@ -86,7 +86,7 @@ def test_the_direct_invocation_creates_a_key_and_then_conflicts(stack, monkeypat
     monkeypatch.setenv("AWS_ENDPOINT_URL", stack.aws.url)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "eu-west-1")  # which boto3 would choose by itself
     monkeypatch.setattr(boto3, "client", boto3.Session().client)
-    (example,) = code_blocks("deployment.md", "python")
+    (example,) = code_blocks("guides/deployment.md", "python")
 
     exec(example, {})
     exec(example, {})
@@ -103,7 +103,7 @@ def test_the_sam_lines_name_files_and_functions_that_exist(template):
 
 def test_every_sam_or_aws_command_in_the_manual_names_its_region_or_does_not_run():
     """The SAM CLI ignores AWS_REGION, and takes an empty --region for the profile's."""
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")]
     text = "\n".join(page.read_text() for page in pages)
     lines = re.findall(r"^(?:\$ |until )?((?:sam|aws) (?!build)[^;\n]*)", text, re.MULTILINE)
 
@@ -151,7 +151,7 @@ def test_the_lines_for_a_parked_id_show_its_error_and_free_it(service, tmp_path)
 
 
 def test_cron_and_a_monitor_hear_of_a_problem_and_of_nothing_else(tmp_path):
-    (crontab,) = code_blocks("operations.md", "crontab")
+    (crontab,) = code_blocks("guides/operations.md", "crontab")
     command = crontab.splitlines()[-1].partition("/.venv/bin/")[2]
     settings = dict(re.findall(r"^\| (Body|Alert unless).*? \| `(.*)` \|$", OPERATIONS, re.M))
 

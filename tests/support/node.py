@@ -52,7 +52,9 @@ def project_with_client(folder):
     run(["npm", "install", "--offline", *folder.glob("*.tgz")], folder)
 
     shutil.copytree(PACKAGE / "test", folder / "test")
-    (folder / "manual.ts").write_text("\n".join(code_blocks("typescript.md", "ts")), "utf-8")
+    (folder / "manual.ts").write_text(
+        "\n".join(code_blocks("reference/typescript.md", "ts")), "utf-8"
+    )
     options = json.loads((PACKAGE / "tsconfig.json").read_text())["compilerOptions"]
     options |= {"noEmit": False, "paths": {}, "typeRoots": [str(PACKAGE / "node_modules/@types")]}
     (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": options}))

@@ -36,7 +36,7 @@ def aws_errors_explained() -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError) as error:
-        raise click.ClickException(f"{error} (See docs/deployment.md.)") from None
+        raise click.ClickException(f"{error} (See docs/guides/deployment.md.)") from None
 
 
 class Stack:

@@ -1,4 +1,4 @@
-"""What a call can raise. docs/client.md draws the tree."""
+"""What a call can raise. docs/reference/python.md draws the tree."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
