@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.n8n.examples import example
 from tests.n8n.site import rss_of
-from tests.n8n.workflows import chain, wfstate, with_ids
+from tests.n8n.workflows import chain, pinned, send, wfstate, with_ids
 
 pytestmark = pytest.mark.n8n
 
@@ -74,6 +74,20 @@ def test_a_workflow_can_be_built_by_running_one_step_at_a_time(open_in_editor, s
         page.locator('[data-test-id="ndv-close-button"]').click()
     assert (memory.statuses(), memory.value("k")) == ({"1": "done", "2": "done"}, 2)
     assert site.operations().count("state/get") == 1
+
+
+def test_claim_says_in_its_panel_what_to_set_and_that_a_pin_stops_writes(
+    open_in_editor, site, memory
+):
+    claim, confirm = wfstate("Claim", "once/claim", set="s"), wfstate("Confirm", "once/confirm")
+    page = open_in_editor(pinned(chain(with_ids(1), claim, send(site), confirm), "Send", {}))
+    page.locator('[data-test-id="execute-workflow-button"]').click()
+    page.get_by_text("Workflow executed successfully").wait_for()
+    node_on(page, "Claim").dblclick()
+    panel = page.locator('[data-test-id="output-panel"]')
+    for hint in ("set On Error to Continue", "is pinned, so this test writes nothing"):
+        expect(panel).to_contain_text(hint, timeout=60_000)
+    assert memory.ids() == {}
 
 
 def test_a_step_of_a_commit_shows_its_own_fields(open_in_editor):

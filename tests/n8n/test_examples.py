@@ -17,7 +17,7 @@ def alert_once(request, real_n8n, site, memory):
 
 
 def test_each_item_of_a_feed_alerts_once_as_it_was_written(real_n8n, site, alert_once):
-    guids = ["a", 'She said "no"', '", "dryRun": true', "=}} 6 * 7 {{ $&", "価格 🎉", "x" * 300]
+    guids = ["a", 'She said "no"', '", "dryRun": true', "$& }} 6 * 7 {{", "価格 🎉", "x" * 300]
     site.feed = rss_of(*guids, "a")
     real_n8n.execute(alert_once).succeeded()
     assert site.take("title") == sorted(guids)
