@@ -41,8 +41,12 @@ def lock(
     from wfstate_cli.supervisor import Launch, caught_signals, run_while_held
 
     seconds, longest_wait = seconds_in(lease, "--lease"), seconds_in(wait, "--wait")
+    # A status shows this, so that a person can find a run that hangs.
+    run_id = f"process {os.getpid()} on {os.uname().nodename}"
     try:
-        with connect().lock(name, slots=slots, lease_seconds=seconds, wait=longest_wait) as held:
+        with connect().lock(
+            name, slots=slots, lease_seconds=seconds, wait=longest_wait, run_id=run_id
+        ) as held:
             with caught_signals() as signals:
                 launch = Launch(command, os.environ | held.environment)
                 ending = run_while_held(launch, held, signals, time_limit)

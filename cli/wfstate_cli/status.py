@@ -29,7 +29,9 @@ _AT_ONCE = 4
 @click.command(cls=Command)
 @click.option("--all", "of_all", is_flag=True, help="Every workflow. It needs an owner token.")
 @duration_option("--waiting-for", "How long an item may wait, if not 25h.")
-@duration_option("--held-for", "How long a lock may be held. Without it, any time is fine.")
+@duration_option(
+    "--held-for", "How long a lock or an id may be held. By default a lock has no limit."
+)
 @click.option("--quiet", "-q", is_flag=True, help="Print only the problems, as for cron's mail.")
 def status(of_all: bool, waiting_for: str | None, held_for: str | None, quiet: bool) -> None:
     """Say whether a workflow needs a person, and exit 1 if it does.
@@ -57,9 +59,11 @@ def status(of_all: bool, waiting_for: str | None, held_for: str | None, quiet: b
             _print_details(found)
         return answer(found.ok)
 
+    if not (workflows := client.workflows()):
+        note(f"There are no workflows at {client.url}. Check the URL.")
     are_well, errors = True, []
     with ThreadPoolExecutor(_AT_ONCE) as threads:
-        asked = {workflow: threads.submit(ask, workflow) for workflow in client.workflows()}
+        asked = {workflow: threads.submit(ask, workflow) for workflow in workflows}
         try:
             for workflow, reply in asked.items():
                 if isinstance(error := reply.exception(), Unavailable | OutcomeUnknown):

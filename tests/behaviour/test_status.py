@@ -187,6 +187,23 @@ def test_a_lock_that_is_taken_again_is_timed_afresh(api, clock, next_holder, is_
     assert [each["heldSince"] for each in status(api)["locks"]] == [clock.now()]
 
 
+@pytest.mark.parametrize("is_item", [False, True])
+def test_an_id_that_a_hung_run_keeps_renewing_is_a_problem(api, store, clock, is_item):
+    held = {"set": "s", "ids": "a", "token": "run"}
+    if is_item:
+        add(api, ["a"])
+    api.ok("once/claim", **held, leaseSeconds="1d")
+    assert [row for row in contents(store) if "index#" in row] == []
+    for _ in range(2):
+        assert problems(api) == []
+        clock.advance(13 * HOUR)
+        api.ok("once/claim", **held, leaseSeconds="1d", renewOnly=True)
+        assert problems(api, heldFor="6h") == [("backlog", "s")]
+    assert (problems(api), status(api)["locks"]) == ([("backlog", "s")], [])
+    api.ok("once/confirm", **held)
+    assert problems(api) == [row for row in contents(store) if "index#" in row] == []
+
+
 def test_a_heartbeat_is_overdue_once_its_time_has_passed(api, clock):
     started = clock.now()
     assert api.ok("workflow/heartbeat", within="1h") == {
@@ -261,7 +278,9 @@ class TestPastTheMostThatIsCounted:
         assert problems(api) == [("failing", "s")]
 
 
-def test_a_lock_that_is_held_for_long_is_found_among_any_number(api_on, sqlite_store, monkeypatch):
+def test_a_lock_that_is_held_for_long_is_found_among_any_number(
+    api_on, sqlite_store, clock, monkeypatch
+):
     monkeypatch.setattr(limits, "STATUS_COUNT", 1000)
     api, orders = api_on(sqlite_store), {"set": LOCK_SET, "token": "run"}
     for start in (0, 1000):
@@ -269,7 +288,8 @@ def test_a_lock_that_is_held_for_long_is_found_among_any_number(api_on, sqlite_s
         api.ok("once/release", **orders, ids=list(range(start, start + 1000)))
     lock(api)
     for _ in range(2):
-        api.ok("once/claim", **orders, ids="renewed", leaseSeconds=60)
+        api.ok("once/claim", **orders, ids="renewed", leaseSeconds=300)
+        clock.advance(SECOND)
 
     found = status(api.with_store(watched := Watched(sqlite_store)))
     assert [each["name"] for each in found["locks"]] == ["job", "renewed"]

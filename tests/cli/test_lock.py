@@ -197,6 +197,13 @@ def test_signals_are_passed_on_and_the_lock_is_released(configured, witness, oth
     assert (witness.read(), is_held(other)) == ("", False)
 
 
+def test_a_status_says_which_process_holds_the_lock(configured, witness, other):
+    with locking(witness, DEAF_TO_TERM) as process:
+        (held,) = other.workflow.status().locks
+        process.kill()
+    assert held.run_id == f"process {process.pid} on {os.uname().nodename}"
+
+
 def test_the_command_dies_with_a_holder_that_is_killed(configured, witness):
     with locking(witness, DEAF_TO_TERM) as process:
         process.kill()

@@ -1,7 +1,10 @@
 import json
+import subprocess
 
 import httpx
 import pytest
+
+from tests.support.processes import WFSTATE
 
 PARKED = 'parked: The set "mail" has 1 parked id, which no run will try again.'
 
@@ -55,6 +58,11 @@ def test_a_workflow_that_cannot_be_read_hides_no_other(cli, wire, workflow, monk
 def test_a_mistyped_name_is_pointed_out_even_with_quiet(cli):
     assert "has stored nothing" in cli("status", "--quiet").stderr
     assert 'no heartbeat named "snyc"' in cli("heartbeat", "--stop", "--name", "snyc").stderr
+
+
+def test_a_mistyped_folder_is_pointed_out_even_with_quiet(tmp_path):
+    command = [WFSTATE, "--url", f"file:{tmp_path}/dataa", "status", "--all", "--quiet"]
+    assert "no workflows" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
 def test_stop_ends_a_heartbeat(cli):

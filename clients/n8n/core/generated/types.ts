@@ -1329,7 +1329,7 @@ export interface WorkflowStatusRequest {
   }[];
   /** How long an item may wait, and how long a repeated failure stays a problem. */
   waitingFor?: Numeric | string;
-  /** How long a lock may be held. Without it, any time is fine. */
+  /** How long a lock or an id may be held. Without it, a lock has no limit. */
   heldFor?: Numeric | string;
 }
 

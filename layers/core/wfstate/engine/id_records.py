@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 from wfstate.engine.kept import Kept
 from wfstate.engine.layout import IndexName
 from wfstate.rules.expiry import is_live
-from wfstate.rules.limits import CLAIM_MEMORY_MS
+from wfstate.rules.limits import BRIEF_HOLD_MS, CLAIM_MEMORY_MS
 from wfstate.store.port import Row
 
 StoredStatus = Literal["waiting", "claimed", "released", "failed", "parked", "done"]
@@ -78,7 +78,7 @@ class IdRecord(NamedTuple):
     failed_at: int | None = None
     """When its last failure was counted."""
     held_since: int | None = None
-    """Of a lock that has been renewed, or has a long lease: when its holder took it."""
+    """When its holder took it. A claim has this once it is renewed, and a lock has it always."""
 
     @property
     def free_at(self) -> int:
@@ -106,9 +106,13 @@ class IdRecord(NamedTuple):
         return bool(self.failures) or self.status in ("failed", "parked")
 
     @property
+    def is_held_for_long(self) -> bool:
+        return self.held_since is not None and self.free_at - self.held_since > BRIEF_HOLD_MS
+
+    @property
     def has_parts(self) -> bool:
         """Apart from those of an item."""
-        return self.has_failed or self.held_since is not None or not self.is_plain
+        return self.has_failed or self.is_held_for_long or not self.is_plain
 
     @property
     def contents(self) -> list[Kept]:
@@ -120,7 +124,7 @@ class IdRecord(NamedTuple):
         listing: list[IndexName] = ["pending"] if self.is_pending else []
         if self.has_failed:
             listing.append("parked" if self.status == "parked" else "failed")
-        if self.held_since:
+        if self.is_held_for_long:
             listing.append("held")
         return listing
 
@@ -139,7 +143,7 @@ class IdRecord(NamedTuple):
 
     @property
     def taken_at(self) -> int:
-        """Of a lock that is held. Renewals do not move it."""
+        """Of a claim. Renewals do not move it."""
         return self.held_since or self.updated_at
 
     @property

@@ -22,7 +22,7 @@ from wfstate.engine.workspace import Workspace
 from wfstate.rules import values
 from wfstate.rules.expiry import is_live
 from wfstate.rules.keys import LOCK_SET
-from wfstate.rules.limits import BRIEF_LOCK_MS, CALL_OVER_MS, FORGOTTEN_MEMORY_MS, LATE_COPY_MS
+from wfstate.rules.limits import CALL_OVER_MS, FORGOTTEN_MEMORY_MS, LATE_COPY_MS
 from wfstate.rules.values import Json
 from wfstate.store.port import Address
 
@@ -312,18 +312,18 @@ class StoredId:
 
     def _move(self, record: IdRecord, **changes: Any) -> IdRecord:
         run_id = self._workspace.run_id or record.run_id
-        moved = record._replace(updated_at=self.now, run_id=run_id, **changes)
-        if self._set_name == LOCK_SET:
-            moved = moved._replace(held_since=self._held_since(moved))
-        return self.put(moved)
+        held_since = (
+            self._held_since() if changes.get("status", record.status) == "claimed" else None
+        )
+        return self.put(
+            record._replace(updated_at=self.now, run_id=run_id, held_since=held_since, **changes)
+        )
 
-    def _held_since(self, lock: IdRecord) -> int | None:
-        """It puts the lock in an index. One that is held only briefly is spared that write."""
-        if lock.status != "claimed":
-            return None
+    def _held_since(self) -> int | None:
+        """A new claim has none, so that a long lease alone does not cost an entry in an index."""
         if self.record and self.status == "claimed":
             return self.record.taken_at
-        return self.now if lock.free_at - self.now > BRIEF_LOCK_MS else None
+        return self.now if self._set_name == LOCK_SET else None
 
     def _position_of(self, record: IdRecord, imported: str | None) -> str | None:
         if not record.is_item or record.status == "parked":

@@ -173,10 +173,11 @@ def _at_step(index: int) -> Iterator[None]:
 
 
 def _make_room(unit: UnitOfWork) -> None:
-    """An entry that is left in the index of failed ids misleads nobody, and a status removes it."""
+    """An entry that is left in these indexes misleads nobody, and a status removes it."""
     if unit.action_count >= MOST_ROWS_PER_CALL:
+        indexes = (name_in_index("failed", ONCE), name_in_index("held", ONCE))
         for address, row in unit.written.items():
-            if row is None and address.name.startswith(name_in_index("failed", ONCE)):
+            if row is None and address.name.startswith(indexes):
                 unit.undo(address)
 
 

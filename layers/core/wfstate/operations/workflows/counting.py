@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 from wfstate.engine.id_records import IdRecord, record_in
@@ -33,6 +34,8 @@ class SetCount:
     waiting: int = 0
     scheduled: int = 0
     oldest_waiting_at: int | None = None
+    oldest_taken_at: int | None = None
+    """Of the ids that runs have held for long."""
     parked: int = 0
     failed: list[IdRecord] = field(default_factory=list)
     """Those that have failed and are not parked, whatever their status is now."""
@@ -54,13 +57,18 @@ class Counting:
                 self._of(once_parts(address.name)[0]).parked += 1
             elif record.has_failed:
                 self._of(once_parts(address.name)[0]).failed.append(record)
+        for address, record in self._held_for_long.items():
+            set_name = once_parts(address.name)[0]
+            if set_name != LOCK_SET and record.status_at(self._now) == "claimed":
+                count = self._of(set_name)
+                count.oldest_taken_at = min(count.oldest_taken_at or self._now, record.taken_at)
         self._count_items()
         return dict(sorted(self._sets.items()))
 
     def locks(self) -> dict[Address, IdRecord]:
         """Those that are held. Only the ones that are held for long have an index."""
         store, partition = self._call.engine.store, self._call.workflow.partition
-        records, after = dict(self._records_in("held")), None
+        records, after = self._held_for_long.copy(), None
         for _ in range(0, limits.STATUS_COUNT, limits.BATCH_SIZE):
             page = store.query(partition, once_prefix(LOCK_SET), after, limits.BATCH_SIZE)
             records |= {
@@ -69,8 +77,14 @@ class Counting:
             if (after := page.resume_after) is None or not self._has_time:
                 break
         return {
-            each: lock for each, lock in records.items() if lock.status_at(self._now) == "claimed"
+            address: record
+            for address, record in records.items()
+            if once_parts(address.name)[0] == LOCK_SET and record.status_at(self._now) == "claimed"
         }
+
+    @cached_property
+    def _held_for_long(self) -> dict[Address, IdRecord]:
+        return dict(self._records_in("held"))
 
     @property
     def _has_time(self) -> bool:

@@ -45,7 +45,8 @@ class StatusRequest(WorkflowRequest):
         description="How long an item may wait, and how long a repeated failure stays a problem.",
     )
     held_for: Ttl | None = Field(
-        None, description="How long a lock may be held. Without it, any time is fine."
+        None,
+        description="How long a lock or an id may be held. Without it, a lock has no limit.",
     )
 
 
@@ -124,7 +125,7 @@ def status(call: Call, request: StatusRequest) -> Paged[StatusResponse]:
         with suppress(Unavailable), call.engine.store.tidying():
             pager.each([mending(workflow, each) for each in counting.misindexed[:_MENDED_AT_ONCE]])
         problems = [
-            *_problems_in_sets(sets, now, milliseconds(request.waiting_for)),
+            *_problems_in_sets(sets, now, request),
             *(_stuck(locks, now, milliseconds(request.held_for)) if request.held_for else ()),
             *_overdue(heartbeats, now),
             *_full(keys),
@@ -195,15 +196,16 @@ def _as_many_as_fit(entries: list[T]) -> list[T]:
 
 
 def _problems_in_sets(
-    sets: dict[str, SetCount], now: int, waiting_ms: int
+    sets: dict[str, SetCount], now: int, request: StatusRequest
 ) -> Iterator[StatusProblem]:
     for set_name, count in sets.items():
-        for kind, what in _wrong_with(count, now, waiting_ms):
+        for kind, what in _wrong_with(count, now, request):
             detail = f"The set {quoted(set_name)} has {what}"
             yield StatusProblem(kind=kind, set=set_name, name=None, detail=detail)
 
 
-def _wrong_with(count: SetCount, now: int, waiting_ms: int) -> Iterator[tuple[Kind, str]]:
+def _wrong_with(count: SetCount, now: int, request: StatusRequest) -> Iterator[tuple[Kind, str]]:
+    waiting_ms = milliseconds(request.waiting_for)
     if count.parked or "parked" in count.cut_short:
         over = "over " if "parked" in count.cut_short else ""
         yield "parked", f"{over}{counted(count.parked, 'parked id')}, which no run will try again."
@@ -222,6 +224,10 @@ def _wrong_with(count: SetCount, now: int, waiting_ms: int) -> Iterator[tuple[Ki
         )
     if (waited := now - (count.oldest_waiting_at or now)) > waiting_ms:
         yield "backlog", f"an item that has waited for {in_words(waited)}."
+    # A run that hangs goes on renewing its ids, so no other run will ever get them.
+    held_ms = milliseconds(min(request.waiting_for, request.held_for or request.waiting_for))
+    if (held := now - (count.oldest_taken_at or now)) > held_ms:
+        yield "backlog", f"an id that one run has held for {in_words(held)}. That run may be hung."
 
 
 def _stuck(locks: Iterable[HeldLock], now: int, held_ms: int) -> Iterator[StatusProblem]:
