@@ -19,7 +19,7 @@ _FORM = 'Give a list of steps, or an object with "steps". `jq -s` makes a list o
 
 @click.command(cls=Command)
 @click.argument("file", type=click.File("rb"), default="-")
-@text_option("--holder", "NAME", "The token of each once step that has none.")
+@text_option("--holder", "NAME", "The holder of each once step that has none.")
 @key_write_options
 def commit(
     file: BufferedIOBase,

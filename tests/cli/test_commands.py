@@ -10,7 +10,6 @@ from click.testing import CliRunner
 
 from tests.cli.terminal import on_terminal
 from tests.client.harness import PNG, after, gateway, lose_reply, refuse_connection
-from tests.support.manual import code_blocks
 from tests.support.processes import BIN, ROOT, WFSTATE
 from tests.support.stores import raising
 from wfstate_cli import main
@@ -270,23 +269,6 @@ def test_every_exit_code_and_command_is_in_the_manual():
     manual = (ROOT / "docs" / "reference/cli.md").read_text("utf-8")
     assert {int(code) for code in re.findall(r"^\| (\d+) \|", manual, re.M)} == {0, *Exit}
     assert [name for name in main.list_commands(None) if f"wfstate {name}" not in manual] == []
-
-
-@pytest.mark.slow
-def test_the_examples_in_the_manual_run(configured, service, workflow, tmp_path):
-    environment = {
-        **os.environ,
-        "PATH": f"{BIN}:{os.environ['PATH']}",
-        "TARGET_URL": service.url,
-        "TARGET_TOKEN": service.token,
-    }
-    for block in code_blocks("reference/cli.md", "console"):
-        lines = block.splitlines(keepends=True)
-        script = "".join(line[2:] for line in lines if line.startswith(("$ ", "> ")))
-        printed = subprocess.check_output(
-            ["bash", "-euo", "pipefail", "-c", script], env=environment, cwd=tmp_path, text=True
-        )
-        assert printed == "".join(line for line in lines if not line.startswith(("$ ", "> ")))
 
 
 def test_a_get_loads_nothing_that_only_other_commands_need(configured):

@@ -1,7 +1,6 @@
 """The manual's HTTP examples run, and what it names exists."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -23,18 +22,7 @@ from wfstate_local.data_folder import DEFAULT_PORT
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
-REFERENCE = (
-    "reference/api.md",
-    "reference/commits.md",
-    "reference/once.md",
-    "reference/values.md",
-    "reference/items.md",
-    "guides/rates.md",
-    "guides/status.md",
-    "guides/history.md",
-    "reference/files.md",
-    "reference/nodes.md",
-)
+REFERENCE = [f"reference/{name}.md" for name in ("api", "ids", "commits", "porting")]
 EXCHANGE = re.compile(r"POST /v1/workflows/(\w+)/(\S+)\n(.*?)\n(\d{3}) (.*)", re.DOTALL)
 
 
@@ -69,21 +57,12 @@ def test_the_readmes_request_gets_the_reply_shown(service, workflow):
     assert ran.stdout == reply
 
 
-def test_the_readmes_job_alerts_once(service, workflow):
-    settings = {**os.environ, "WFSTATE_DATA": str(service.data), "WFSTATE_WORKFLOW": workflow}
+def test_the_readmes_job_alerts_once_with_no_service(tmp_path):
     command = [sys.executable, "-c", code_blocks(ROOT / "README.md", "python")[0]]
-    printed = [subprocess.check_output(command, env=settings, text=True) for _ in range(2)]
+    printed = [
+        subprocess.check_output(command, env={"HOME": str(tmp_path)}, text=True) for _ in range(2)
+    ]
     assert printed == ["alert order-1\nalert order-2\n", ""]
-
-
-@pytest.mark.parametrize(
-    ("page", "line", "times"),
-    [("guides/rates.md", "call the vendor", 3), ("guides/status.md", "all is well: True", 1)],
-)
-def test_a_pages_first_job_runs(service, workflow, page, line, times):
-    settings = {**os.environ, "WFSTATE_DATA": str(service.data), "WFSTATE_WORKFLOW": workflow}
-    command = [sys.executable, "-c", code_blocks(DOCS / page, "python")[0]]
-    assert subprocess.check_output(command, env=settings, text=True).count(line) == times
 
 
 def test_the_reference_names_every_operation_error_and_serve_option():
@@ -109,7 +88,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere_and_the_readme_leads_here(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

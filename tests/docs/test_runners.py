@@ -20,7 +20,7 @@ from wfstate_client import Client
 from wfstate_local.data_folder import DEFAULT_PORT
 
 pytestmark = pytest.mark.slow
-PAGE = (ROOT / "docs" / "guides/runners.md").read_text()
+ZAPIER = (ROOT / "docs/guides/zapier.md").read_text()
 UNIT = ROOT / "examples" / "systemd" / "wfstate.service"
 
 
@@ -40,7 +40,7 @@ def test_the_cron_lines_act_once_and_share_a_lock(service, token, tmp_path):
     for name, script in programs.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    (crontab,) = code_blocks("guides/runners.md", "crontab")
+    (crontab,) = code_blocks("guides/cron.md", "crontab")
     here = {
         "/opt/wfstate/bin": f"{BIN}:{tmp_path}",
         f"http://127.0.0.1:{DEFAULT_PORT}": service.url,
@@ -84,7 +84,7 @@ def test_a_retry_of_the_airflow_task_sends_only_what_is_left(
         return declare
 
     (command,) = (
-        each for each in code_blocks("guides/runners.md", "sh") if each.startswith("airflow")
+        each for each in code_blocks("guides/airflow.md", "sh") if each.startswith("airflow")
     )
     name, *options = shlex.split(command)[3:]
     given = {"$WFSTATE_URL": service.url, "$WFSTATE_TOKEN": token}
@@ -100,7 +100,7 @@ def test_a_retry_of_the_airflow_task_sends_only_what_is_left(
     shop = SimpleNamespace(recent_orders=lambda: next(readings), send_alert=send_alert)
     monkeypatch.setitem(sys.modules, "airflow.sdk", airflow)
     monkeypatch.setitem(sys.modules, "shop", shop)
-    exec(code_blocks("guides/runners.md", "python")[0], {})
+    exec(code_blocks("guides/airflow.md", "python")[0], {})
     alert = tasks[-1]
     if first_try == "fails":
         with pytest.RaisesGroup(ConnectionError):
@@ -117,9 +117,9 @@ def test_a_retry_of_the_airflow_task_sends_only_what_is_left(
 
 
 def test_the_zaps_request_is_new_for_one_run_and_its_replay(service, workflow, token):
-    code = dedent(re.search(r"^ +```python\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE)[1])
-    path = re.search(r"\| URL \|.*`(.*)`", PAGE)[1].replace("/shop/", f"/{workflow}/")
-    data = dict(re.findall(r"\| Data: `(\w+)` \| `?([^`|]*)", PAGE))
+    code = dedent(re.search(r"^ +```python\n(.*?)```", ZAPIER, re.DOTALL | re.MULTILINE)[1])
+    path = re.search(r"\| URL \|.*`(.*)`", ZAPIER)[1].replace("/shop/", f"/{workflow}/")
+    data = dict(re.findall(r"\| Data: `(\w+)` \| `?([^`|]*)", ZAPIER))
 
     def name_a_run():
         exec(code, step := {})

@@ -28,7 +28,7 @@ def backup(tmp_path):
 
 
 def documented(start):
-    (line,) = [each for each in code_blocks("guides/operations.md", "sh") if each.startswith(start)]
+    (line,) = [each for each in code_blocks("guides/backups.md", "sh") if each.startswith(start)]
     return shlex.split(line)[1:]
 
 

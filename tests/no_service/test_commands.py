@@ -10,7 +10,7 @@ import pytest
 from tests.cli.conftest import Cli
 from tests.local.folders import rows
 from tests.support.manual import code_blocks
-from tests.support.processes import BIN, ROOT, WFSTATE, serving
+from tests.support.processes import BIN, WFSTATE, serving
 from tests.support.waiting import PATIENCE
 from wfstate_client import Client
 
@@ -40,7 +40,7 @@ def test_a_get_loads_only_what_it_needs(folder):
 
 @pytest.mark.slow
 def test_the_manuals_example_alerts_once(shell):
-    (script,) = code_blocks(ROOT / "docs/guides/local.md", "sh")
+    script = code_blocks("guides/local.md", "sh")[0]
     assert [shell(script).stdout for _ in range(2)] == ["alert order-1\nalert order-2\n", ""]
 
 

@@ -1,7 +1,6 @@
 """Each recipe as a program, against a running service, and the page that shows them."""
 
 import io
-import re
 import runpy
 import shlex
 import sys
@@ -9,7 +8,7 @@ import sys
 import pytest
 
 from tests.recipes.harness import RECIPES
-from tests.support.processes import ROOT
+from tests.support.manual import GUIDES, examples
 
 ROW = '{"updatedAt": "2027-01-15T08:00:00Z"}\n'
 OLD_ROW = '{"updatedAt": "2027-01-15T08:00:00+01:00"}\n'
@@ -50,11 +49,11 @@ def test_each_recipe_runs_as_a_program(configured, monkeypatch, tmp_path, capsys
     assert capsys.readouterr().out == printed
 
 
-def test_the_page_shows_every_recipe_as_its_file_has_it():
+def test_the_guides_show_every_recipe_as_its_file_has_it():
     shown = []
-    for section in (ROOT / "docs" / "guides/recipes.md").read_text().split("\n## "):
-        for code in re.findall(r"^```python\n(.*?)^```", section, re.DOTALL | re.MULTILINE):
-            (name,) = set(re.findall(r"\(\.\./\.\./examples/python/(\w+)\.py\)", section))
-            assert code in (RECIPES / f"{name}.py").read_text()
-            shown.append(name)
+    for guide in GUIDES:
+        for example in examples(guide):
+            if example.recipe:
+                assert example.code in (RECIPES / f"{example.recipe}.py").read_text()
+                shown.append(example.recipe)
     assert sorted(set(shown)) == NAMES

@@ -46,7 +46,7 @@ def emulator_running(folder, environment):
 
 def manual_line(command):
     """The first, since those that come later are for a real table."""
-    lines = "".join(code_blocks("guides/deployment.md", "sh")).splitlines()
+    lines = "".join(code_blocks("guides/sam-local.md", "sh")).splitlines()
     return next(line for line in lines if line.startswith(f"sam local {command} "))
 
 

@@ -154,7 +154,7 @@ def test_sam_local_runs_every_function_on_its_sample_event(terminal):
 def test_what_sam_local_invoke_writes_is_read_through_start_api(terminal, local_api):
     assert json.loads(terminal.run(manual_line("invoke")))["created"]
 
-    (curl,) = [block for block in code_blocks("guides/deployment.md", "sh") if "curl" in block]
+    (curl,) = [block for block in code_blocks("guides/sam-local.md", "sh") if "curl" in block]
     reply = terminal.run(f"WFSTATE_URL={local_api.base_url}\n{curl}")
 
     assert json.loads(reply)["value"] == sample_event("state_set")["value"]

@@ -1,4 +1,4 @@
-"""The examples and tables in docs/guides/deployment.md and docs/guides/operations.md."""
+"""The examples and tables in the guides to deploying and operating."""
 
 import json
 import os
@@ -17,10 +17,10 @@ from tests.support.manual import code_blocks
 from tests.support.processes import BIN, ROOT, serving
 
 DEPLOYMENT = (ROOT / "docs/guides/deployment.md").read_text()
-OPERATIONS = (ROOT / "docs/guides/operations.md").read_text()
-
-
-SHELL = code_blocks("guides/deployment.md", "sh") + code_blocks("guides/operations.md", "sh")
+ALARMS = (ROOT / "docs/guides/alarms.md").read_text()
+STATUS = (ROOT / "docs/guides/status.md").read_text()
+GUIDES = ("deployment", "aws-services", "sam-local", "operations", "backups", "alarms", "status")
+SHELL = [block for name in GUIDES for block in code_blocks(f"guides/{name}.md", "sh")]
 
 
 def commands(program):
@@ -55,9 +55,7 @@ def test_the_parameter_table_has_the_templates_defaults_and_bounds(template):
 
 
 def test_every_alarm_is_explained(template):
-    assert set(re.findall(r"`(\w+Alarm)`", OPERATIONS)) == set(
-        of_type(template, "CloudWatch::Alarm")
-    )
+    assert set(re.findall(r"`(\w+Alarm)`", ALARMS)) == set(of_type(template, "CloudWatch::Alarm"))
 
 
 def make_arguments(target):
@@ -86,7 +84,7 @@ def test_the_direct_invocation_creates_a_key_and_then_conflicts(stack, monkeypat
     monkeypatch.setenv("AWS_ENDPOINT_URL", stack.aws.url)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "eu-west-1")  # which boto3 would choose by itself
     monkeypatch.setattr(boto3, "client", boto3.Session().client)
-    (example,) = code_blocks("guides/deployment.md", "python")
+    (example,) = code_blocks("guides/aws-services.md", "python")
 
     exec(example, {})
     exec(example, {})
@@ -151,9 +149,9 @@ def test_the_lines_for_a_parked_id_show_its_error_and_free_it(service, tmp_path)
 
 
 def test_cron_and_a_monitor_hear_of_a_problem_and_of_nothing_else(tmp_path):
-    (crontab,) = code_blocks("guides/operations.md", "crontab")
+    (crontab,) = code_blocks("guides/status.md", "crontab")
     command = crontab.splitlines()[-1].partition("/.venv/bin/")[2]
-    settings = dict(re.findall(r"^\| (Body|Alert unless).*? \| `(.*)` \|$", OPERATIONS, re.M))
+    settings = dict(re.findall(r"^\| (Body|Alert unless).*? \| `(.*)` \|$", STATUS, re.M))
 
     with serving(tmp_path) as service:
         variables = {"WFSTATE_URL": service.url, "WFSTATE_TOKEN": service.token}
@@ -168,7 +166,7 @@ def test_cron_and_a_monitor_hear_of_a_problem_and_of_nothing_else(tmp_path):
             reply = monitor.post("workflow/status", "shop", **json.loads(settings["Body"]))
             return bool(mail.stdout), settings["Alert unless"] not in reply.text
 
-        assert heard() == (False, True)
+        assert heard() == (True, True)  # no workflow yet, as with a mistyped URL
         service.post("once/claim", "shop", set="s", ids="a", token="run")
         assert heard() == (False, False)
         service.post("once/fail", "shop", set="s", ids="a", token="run", maxFailures=1)

@@ -1,7 +1,7 @@
 // Written by `make generate`. Do not edit.
 // A copy of clients/typescript/src/core/errors.ts.
 
-/** What a call can throw. docs/reference/typescript.md draws the tree. */
+/** What a call can throw. docs/reference/python.md draws the tree. */
 
 import type { Problem } from "./generated/types.js";
 

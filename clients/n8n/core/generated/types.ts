@@ -495,7 +495,7 @@ export interface Previous {
 }
 
 export interface OnceClaimRequest {
-  /** The default token. */
+  /** The holder, if token is not given. */
   idempotencyKey?: string | number | bigint;
   /** A claim, or up to four. A fenced write needs each to be its id's latest. */
   holding?: {
@@ -513,7 +513,7 @@ export interface OnceClaimRequest {
   dryRun?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** Names this one try. Without it, one is made up and returned. */
+  /** The holder: a random name for this one try. By default, one is made up. */
   token?: string | number | bigint;
   /** Park an id that lapsed while it was held alone, if that makes this many failures. Without it, never. */
   maxFailures?: number | string | bigint;
@@ -555,7 +555,7 @@ export interface OnceClaimResponse {
 }
 
 export interface OnceConfirmRequest {
-  /** The default token. */
+  /** The holder, if token is not given. */
   idempotencyKey?: string | number | bigint;
   /** How long to remember a done id. Without it, until it is forgotten. */
   ttl?: Numeric | string;
@@ -577,7 +577,7 @@ export interface OnceConfirmRequest {
   dryRun?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** The one that once/claim or once/take returned. */
+  /** The holder that once/claim or once/take returned. */
   token: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, result}, to keep what handling it gave. */
   ids: string | number | bigint | {
@@ -602,7 +602,7 @@ export interface OnceConfirmResponse {
 }
 
 export interface OnceReleaseRequest {
-  /** The default token. */
+  /** The holder, if token is not given. */
   idempotencyKey?: string | number | bigint;
   /** A claim, or up to four. A fenced write needs each to be its id's latest. */
   holding?: {
@@ -620,7 +620,7 @@ export interface OnceReleaseRequest {
   dryRun?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** The one that once/claim or once/take returned. */
+  /** The holder that once/claim or once/take returned. */
   token: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, result}, to keep what handling it gave. */
   ids: string | number | bigint | {
@@ -643,7 +643,7 @@ export interface OnceReleaseResponse {
 }
 
 export interface OnceMarkRequest {
-  /** The default token. */
+  /** The holder, if token is not given. */
   idempotencyKey?: string | number | bigint;
   /** How long to remember a done id. Without it, until it is forgotten. */
   ttl?: Numeric | string;
@@ -665,7 +665,7 @@ export interface OnceMarkRequest {
   dryRun?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** Names this one try. Without it, one is made up and returned. */
+  /** The holder: a random name for this one try. By default, one is made up. */
   token?: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, value, result}, and is new again if its value differs. */
   ids: string | number | bigint | {
@@ -766,7 +766,7 @@ export interface OnceAddResponse {
 }
 
 export interface OnceFailRequest {
-  /** The default token. */
+  /** The holder, if token is not given. */
   idempotencyKey?: string | number | bigint;
   /** A claim, or up to four. A fenced write needs each to be its id's latest. */
   holding?: {
@@ -784,7 +784,7 @@ export interface OnceFailRequest {
   dryRun?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** The one that once/claim or once/take returned. */
+  /** The holder that once/claim or once/take returned. */
   token: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, result}, to keep what handling it gave. */
   ids: string | number | bigint | {
@@ -856,7 +856,7 @@ export interface TakenItem {
 }
 
 export interface OnceTakeRequest {
-  /** The default token. */
+  /** The holder, if token is not given. */
   idempotencyKey?: string | number | bigint;
   /** A claim, or up to four. A fenced write needs each to be its id's latest. */
   holding?: {
@@ -874,7 +874,7 @@ export interface OnceTakeRequest {
   dryRun?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** Names this one try. Without it, one is made up and returned. */
+  /** The holder: a random name for this one try. By default, one is made up. */
   token?: string | number | bigint;
   /** Park an id that lapsed while it was held alone, if that makes this many failures. Without it, never. */
   maxFailures?: number | string | bigint;
@@ -1025,7 +1025,7 @@ export interface OnceClaimStep {
   operation: "once/claim";
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** Names this one try. Without it, one is made up and returned. */
+  /** The holder: a random name for this one try. By default, one is made up. */
   token?: string | number | bigint;
   /** Park an id that lapsed while it was held alone, if that makes this many failures. Without it, never. */
   maxFailures?: number | string | bigint;
@@ -1057,7 +1057,7 @@ export interface OnceConfirmStep {
   sliding?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** The one that once/claim or once/take returned. */
+  /** The holder that once/claim or once/take returned. */
   token?: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, result}, to keep what handling it gave. */
   ids: string | number | bigint | {
@@ -1079,7 +1079,7 @@ export interface OnceReleaseStep {
   operation: "once/release";
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** The one that once/claim or once/take returned. */
+  /** The holder that once/claim or once/take returned. */
   token?: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, result}, to keep what handling it gave. */
   ids: string | number | bigint | {
@@ -1103,7 +1103,7 @@ export interface OnceMarkStep {
   sliding?: boolean;
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** Names this one try. Without it, one is made up and returned. */
+  /** The holder: a random name for this one try. By default, one is made up. */
   token?: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, value, result}, and is new again if its value differs. */
   ids: string | number | bigint | {
@@ -1152,7 +1152,7 @@ export interface OnceFailStep {
   operation: "once/fail";
   /** The set's name: up to 128 of ASCII letters, digits and _ - : . */
   set: string | number | bigint;
-  /** The one that once/claim or once/take returned. */
+  /** The holder that once/claim or once/take returned. */
   token?: string | number | bigint;
   /** One id, or a list of up to 1,000. An id may be {id, result}, to keep what handling it gave. */
   ids: string | number | bigint | {
@@ -1195,7 +1195,7 @@ export interface WorkflowCommitRequest {
   dryRun?: boolean;
   /** Each is an operation's own request, with its name as `operation`. */
   steps: readonly (StateGetStep | StateSetStep | StateDeleteStep | StateIncrementStep | StorageGetStep | StorageSetStep | StorageHasStep | StorageAppendUniqueStep | StorageRemoveFromListStep | StorageDeleteStep | OnceClaimStep | OnceConfirmStep | OnceReleaseStep | OnceMarkStep | OnceForgetStep | OnceAddStep | OnceFailStep)[];
-  /** The token of every step that gives none. */
+  /** The holder of every step that gives none. */
   token?: string | number | bigint;
 }
 

@@ -1,4 +1,4 @@
-/** What a call can throw. docs/reference/typescript.md draws the tree. */
+/** What a call can throw. docs/reference/python.md draws the tree. */
 
 import type { Problem } from "./generated/types.js";
 

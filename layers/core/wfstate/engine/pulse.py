@@ -17,7 +17,7 @@ class StreamStopped(Exception):
     def __init__(self, silent_ms: int) -> None:
         super().__init__(
             f"Nothing has read the table's stream for at least {silent_ms // 60_000} minutes, and "
-            "history and events are lost after 24 hours. See docs/guides/operations.md."
+            "history and events are lost after 24 hours. See docs/guides/alarms.md."
         )
 
 

@@ -30,7 +30,7 @@ def services() -> Services:
     if "AWS_SAM_LOCAL" in os.environ and os.environ["TABLE_NAME"] == "Table":
         raise RuntimeError(
             "sam local was given no table. Run `make emulator`, and load its settings in this "
-            "terminal. docs/guides/deployment.md has the steps."
+            "terminal. docs/guides/sam-local.md has the steps."
         )
 
     @cache

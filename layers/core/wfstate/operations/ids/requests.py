@@ -51,9 +51,9 @@ class SetRequest(DryRunRequest):
 
 class HolderRequest(SetRequest):
     token: Name | None = Field(
-        None, description="Names this one try. Without it, one is made up and returned."
+        None, description="The holder: a random name for this one try. By default, one is made up."
     )
-    idempotency_key: Name | None = Field(None, description="The default token.")
+    idempotency_key: Name | None = Field(None, description="The holder, if token is not given.")
 
     @property
     def applies_once(self) -> bool:
@@ -92,7 +92,7 @@ class HeldRequest(HolderRequest):
         description="One id, or a list of up to 1,000. An id may be {id, result}, to keep what "
         "handling it gave."
     )
-    token: Name = Field(description="The one that once/claim or once/take returned.")
+    token: Name = Field(description="The holder that once/claim or once/take returned.")
 
     @property
     def is_fenced(self) -> bool:

@@ -55,7 +55,7 @@ class CommitRequest(AtomicRequest):
             maxItems=limits.COMMIT_STEPS,
         ),
     ] = Field(description="Each is an operation's own request, with its name as `operation`.")
-    token: Name | None = Field(None, description="The token of every step that gives none.")
+    token: Name | None = Field(None, description="The holder of every step that gives none.")
 
     def holder(self, new_name: Callable[[], str]) -> str | None:
         if not any(map(_takes_a_token, self.steps)):
