@@ -21,6 +21,7 @@ from wfstate.store.port import (
     Rows,
     Store,
     StoreError,
+    Unconditional,
 )
 from wfstate_local.database import Database, format_of
 from wfstate_local.memory_database import MemoryDatabase
@@ -40,6 +41,7 @@ _SCHEMA = (
     "PRAGMA user_version = 1",
 )
 _PURGED_AT_ONCE = 1000
+_MOST_LISTED_IN_A_TRANSACTION = 500
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
@@ -117,6 +119,7 @@ class _InTransaction:
     def __init__(self, writer: sqlite3.Connection, history_days: int) -> None:
         self.failure: sqlite3.DatabaseError | None = None
         self._writer, self._history_days = writer, history_days
+        self._listed = 0
         self._seen: Rows = {}
         """What the last read found. Nobody else can write, so its commit need not read again."""
 
@@ -127,7 +130,12 @@ class _InTransaction:
     get_together = get
 
     def query(self, partition: str, prefix: str, after: str | None, limit: int) -> Page:
-        return self._run(lambda: _query(self._writer, partition, prefix, after, limit))
+        if self._listed > _MOST_LISTED_IN_A_TRANSACTION:
+            # This undoes the transaction, and its calls then run with no lock between commits.
+            self.failure = self.failure or sqlite3.OperationalError("Too much to do at once")
+        page = self._run(lambda: _query(self._writer, partition, prefix, after, limit))
+        self._listed += len(page.rows)
+        return page
 
     def commit(self, actions: Sequence[Action], stamp: str) -> None:
         self._run(lambda: self._apply(actions))
@@ -145,12 +153,12 @@ class _InTransaction:
 
     def _apply(self, actions: Sequence[Action]) -> None:
         writer, seen, self._seen = self._writer, self._seen, {}
-        stored = seen | _read(
-            writer, [each.address for each in actions if each.address not in seen]
-        )
+        # A part is written whatever was there, and has no history.
+        tested = [each for each in actions if not isinstance(each.condition, Unconditional)]
+        stored = seen | _read(writer, [each.address for each in tested if each.address not in seen])
         failed = {
             action.address: stored[action.address]
-            for action in actions
+            for action in tested
             if not action.condition.holds(stored[action.address])
         }
         if failed:
@@ -159,7 +167,7 @@ class _InTransaction:
         _put(writer, [(put.address, put.row) for put in puts])
         _delete(writer, [action.address for action in actions if isinstance(action, Delete)])
         for address, _, row in puts:
-            if upkeep := upkeep_for(address, stored[address], row, self._history_days):
+            if upkeep := upkeep_for(address, stored.get(address), row, self._history_days):
                 _keep_history(writer, upkeep)
         latest_format = max((put.row.format for put in puts), default=1)
         # Until then an earlier release can still open the database.

@@ -9,15 +9,17 @@ loop if it is brief, because two threads that both run Python spend their time h
 """
 
 import asyncio
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext, suppress
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from wfstate.engine.engine import Engine
 from wfstate.gateway.responses import Response
 from wfstate.rules.limits import COMMIT_SUBJECTS
-from wfstate.runner.plans import Command, Plan, Series
+from wfstate.runner.plans import Command, Paged, Plan, Series
 from wfstate.services import Services
 from wfstate.store.port import ReplyLost, Store, StoreError
 from wfstate.store.retries import CALL_MS, InDoubt
@@ -27,6 +29,7 @@ Serve = Callable[[Engine], Response]
 _Outcomes = Sequence[Response | Exception | None]
 
 _MOST_CALLS = 64
+_MOST_SUBJECTS = 400
 _MOST_SUBJECTS_ON_THE_LOOP = 64
 
 
@@ -68,9 +71,11 @@ class WriteGroups:
 
     def _start_a_group(self) -> None:
         """Nothing here is awaited, so no cancellation can leave a transaction open."""
-        group, self._waiting = self._waiting[:_MOST_CALLS], self._waiting[_MOST_CALLS:]
+        totals = list(accumulate(call.subjects for call in self._waiting[:_MOST_CALLS]))
+        count = max(bisect(totals, _MOST_SUBJECTS), 1)
+        group, self._waiting = self._waiting[:count], self._waiting[count:]
         loop, applied = asyncio.get_running_loop(), None
-        if sum(call.subjects for call in group) <= _MOST_SUBJECTS_ON_THE_LOOP:
+        if totals[count - 1] <= _MOST_SUBJECTS_ON_THE_LOOP:
             # After any failure nothing is written, and the thread tries again.
             with suppress(Exception):
                 applied = self._apply(group, waits=False)
@@ -111,11 +116,13 @@ class WriteGroups:
                 call.reply.set_result(outcome)
         self._is_at_work = bool(self._waiting)
         if self._is_at_work:
-            self._start_a_group()
+            asyncio.get_running_loop().call_soon(self._start_a_group)
 
 
 def subjects_of_small_write(plan: Plan[Any] | None) -> int:
     """How many keys and ids it is about, or 0 if others should not have to wait for it."""
+    if isinstance(plan, Paged):
+        return plan.usual_ids
     if isinstance(plan, Series):
         return len(plan.commands) if len(plan.commands) <= COMMIT_SUBJECTS else 0
     if isinstance(plan, Command) and plan.writes and not plan.purges:

@@ -130,6 +130,35 @@ def test_a_claim_whose_sync_is_in_doubt_is_told_its_token(api, at_sync):
     assert api.ok("once/claim", set="s", ids=["a"], token=reply["token"])["claimed"] == ["a"]
 
 
+def take(limit, **options):
+    return "once/take", {"set": "s", "limit": limit, **options}
+
+
+def test_takes_that_come_together_get_the_oldest_items_in_turn_with_one_sync(api, at_sync):
+    web, syncs = client_of_app(api), []
+    api.ok("once/add", set="s", items=[{"id": f"{number:03}"} for number in range(400)])
+    at_sync(before=lambda: syncs.append(True))
+    replies = posted_together(web, *[take(100)] * 3)
+    taken = [item["id"] for reply in replies for item in reply["items"]]
+    assert (taken, len(syncs)) == ([f"{number:03}" for number in range(300)], 1)
+
+
+def test_a_take_that_must_go_through_many_pages_leaves_its_group(api, at_sync, clock):
+    web, syncs = client_of_app(api), []
+    api.ok("once/add", set="s", items=[{"id": number} for number in range(600)])
+    for _ in range(600):
+        api.ok("once/take", set="s", limit=1, leaseSeconds=10)
+    clock.advance(10_000)
+    api.ok("once/add", set="s", items=[{"id": "last"}])
+    at_sync(before=lambda: syncs.append(True))
+    taken, counted = posted_together(
+        web, take(50, maxFailures=1), ("state/increment", {"key": "n"})
+    )
+    assert (len(taken["parked"]), [item["id"] for item in taken["items"]]) == (600, ["last"])
+    assert (counted["value"], stored(api)) == (1, 1)
+    assert len(syncs) > 600 / 50
+
+
 def test_reads_are_answered_during_a_sync_and_its_writer_is_not(api, at_sync):
     web, syncing, may_end = client_of_app(api), threading.Event(), threading.Event()
     at_sync(before=lambda: (syncing.set(), may_end.wait(20)))

@@ -97,6 +97,8 @@ class Paged(NamedTuple, Generic[T]):
 
     work: Callable[[Pager], T]
     is_replay: Callable[[T], bool] | None = None
+    usual_ids: int = 0
+    """For work that seldom needs a second page, and can be run again: how many ids it moves."""
 
 
 Plan: TypeAlias = Command[T] | Series[T] | Paged[T]

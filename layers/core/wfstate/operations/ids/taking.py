@@ -118,7 +118,7 @@ def take(call: Call, request: TakeRequest) -> Paged[TakeResponse]:
             nextAt=None if more else min(haul.times, default=None),
         )
 
-    return Paged(work)
+    return Paged(work, usual_ids=request.limit if request.limit <= _INDEX_PAGE else 0)
 
 
 def _take_into(haul: _Haul, pager: Pager, call: Call, request: TakeRequest) -> bool:
