@@ -15,6 +15,7 @@ from wfstate.rules.problems import OutcomeUnknown
 from wfstate.runner.declaration import Operation
 from wfstate.runner.plans import Command
 from wfstate.services import Services
+from wfstate.store.file_port import Files
 from wfstate_local.call_log import write_call
 from wfstate_local.folder_files import FolderFiles
 from wfstate_local.sqlite_store import SqliteStore
@@ -94,12 +95,14 @@ class Calls:
         return await workers.run(partial(run, engine), arrived_at)
 
     def _services_for(self, event: dict[str, Any]) -> Services:
-        services, clock = self._services, self._services.clock
+        clock, store = self._services.clock, self._services.store
         if self._sqlite:
-            store = ImpatientStore(self._sqlite, clock, clock.now())
-            services = services._replace(store=lambda: store)
-        # With no public address set, a file's URL uses the address that its caller used.
-        if isinstance(folder := services.files(), FolderFiles) and not folder.base_url:
+            store = partial(ImpatientStore, self._sqlite, clock, clock.now())
+        return self._services._replace(store=store, files=partial(self._files_for, event))
+
+    def _files_for(self, event: dict[str, Any]) -> Files:
+        """With no public address set, a file's URL uses the address that its caller used."""
+        if isinstance(files := self._services.files(), FolderFiles) and not files.base_url:
             host = event["headers"].get("host", "localhost").encode("ascii", "ignore").decode()
-            services = services._replace(files=lambda: folder._replace(base_url=f"http://{host}"))
-        return services
+            return files._replace(base_url=f"http://{host}")
+        return files

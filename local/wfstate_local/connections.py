@@ -13,7 +13,8 @@ _MOST_HEAD_BYTES = 64 * 1024
 class _Gathering:
     """A transport that sends a reply's head and body in one packet, where uvicorn would send two.
 
-    What it is given goes out at `flush`, or else as soon as the event loop is free.
+    It sends once the event loop has done the rest of what is ready. So calls that came together are
+    all answered before any of their callers is woken, which is quicker than taking turns with them.
     """
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
@@ -65,9 +66,9 @@ class WatchedConnection(HttpToolsProtocol):
         if too_large and not self.transport.is_closing():
             self.send_400_response("The request's headers are too large.")
 
-    def on_response_complete(self) -> None:
-        self._gathering.flush()
-        super().on_response_complete()
+    def eof_received(self) -> None:
+        self._gathering.flush()  # the connection is about to be closed
+        super().eof_received()
 
     def resume_writing(self) -> None:
         self._stalled_for = 0

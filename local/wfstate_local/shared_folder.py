@@ -32,7 +32,7 @@ class SharedFolder:
     """The Store port. It connects again whenever it has had to let go of the database."""
 
     def __init__(self, folder: DataFolder, limits: Limits) -> None:
-        self.folder, self._limits = folder, limits
+        self.folder, self._database, self._limits = folder, folder.database, limits
         self._clients = 0
         self._is_in_call = False
         self._held = ExitStack()
@@ -145,7 +145,7 @@ class SharedFolder:
 
     def _file_now(self) -> tuple[int, int] | None:
         with suppress(OSError):
-            found = self.folder.database.stat()
+            found = self._database.stat()
             return found.st_dev, found.st_ino
         return None
 

@@ -59,6 +59,16 @@ def short_patience(monkeypatch):
     monkeypatch.setattr(WatchedConnection, "check_seconds", 0.02)
 
 
+@pytest.mark.parametrize("headers", [(), ("connection: close",)])
+def test_a_caller_that_has_closed_its_sending_side_still_gets_its_reply(served, headers):
+    for _ in range(20):
+        with served.connect(served.head("GET", "/v1/health", *headers)) as connection:
+            connection.shutdown(socket.SHUT_WR)
+            reply = b"".join(iter(lambda: connection.recv(4096), b""))
+        assert reply.startswith(b"HTTP/1.1 200")
+        assert reply.endswith(b"}")
+
+
 def half_an_upload(served):
     url = served.api.ok("storage/upload-file", sizeBytes=200_000)["url"]
     return served.head("PUT", url, "content-length: 200000") + bytes(100_000)

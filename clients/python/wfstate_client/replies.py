@@ -15,7 +15,7 @@ _BAD_TOKEN = "The service does not accept this token: it is mistyped, revoked or
 def document_of(response: httpx.Response, service: str) -> dict[str, Any]:
     """The success that a reply holds. Raises its failure."""
     try:
-        document = values.loads(response.text)
+        document = values.loads(response.content.decode())
     except (ValueError, Problem):
         document = None
     match document:

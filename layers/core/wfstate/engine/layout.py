@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from wfstate.rules.keys import utf16_length
@@ -31,6 +32,10 @@ _ID_UNITS_IN_NAME = 256
 def digest(*parts: str) -> str:
     """128 bits that stand for these parts, in this order."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+# One move of an item names several of its parts, and each name has this in it.
+_digest_of_id = lru_cache(1024)(digest)
 
 
 def owner_partition(owner: str) -> str:
@@ -118,13 +123,13 @@ class Workflow(NamedTuple):
         return Address(self.partition, once_prefix(set_name) + id_name)
 
     def payload(self, set_name: str, id_name: str) -> Address:
-        return Address(self.partition, f"payload#{set_name}#{digest(id_name)}")
+        return Address(self.partition, f"payload#{set_name}#{_digest_of_id(id_name)}")
 
     def due(self, set_name: str, position: str, id_name: str) -> Address:
-        return Address(self.partition, f"{due_prefix(set_name)}{position}#{digest(id_name)}")
+        return Address(self.partition, f"{due_prefix(set_name)}{position}#{_digest_of_id(id_name)}")
 
     def kept(self, set_name: str, id_name: str, text_hash: str) -> Address:
-        return Address(self.partition, f"kept#{set_name}#{digest(id_name)}#{text_hash}")
+        return Address(self.partition, f"kept#{set_name}#{_digest_of_id(id_name)}#{text_hash}")
 
     def indexed(self, index: IndexName, record: Address) -> Address:
         return Address(self.partition, name_in_index(index, record.name))

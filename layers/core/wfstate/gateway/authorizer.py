@@ -1,6 +1,7 @@
 """From a bearer token to the context that API Gateway hands each function, and back."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 from wfstate.auth import credentials
@@ -14,6 +15,7 @@ from wfstate.services import Services
 # How long an answer is cached: the most that a revoked token goes on working.
 CACHE_SECONDS = 30
 _ALL_WORKFLOWS = "*"
+_CONTEXT = itemgetter("owner", "tokenId", "workflowId", "access")
 
 
 def authorize(event: Mapping[str, Any], services: Services, metrics: bool) -> dict[str, Any]:
@@ -37,17 +39,12 @@ def authorize(event: Mapping[str, Any], services: Services, metrics: bool) -> di
 
 def grant_of(event: Mapping[str, Any]) -> Grant:
     """Fails closed: a route that has lost its authorizer serves nobody."""
-    match event.get("requestContext"):
-        case {
-            "authorizer": {
-                "lambda": {
-                    "owner": str(owner),
-                    "tokenId": str(token_id),
-                    "workflowId": str(workflow_id),
-                    "access": "read" | "write" as access,
-                }
-            }
-        }:
-            reach = None if workflow_id == _ALL_WORKFLOWS else workflow_id
-            return Grant(owner, token_id, reach, read_only=access == "read")
-    raise Unauthorized
+    try:
+        told = _CONTEXT(event["requestContext"]["authorizer"]["lambda"])
+    except (KeyError, TypeError):
+        raise Unauthorized from None
+    owner, token_id, workflow_id, access = told
+    if set(map(type, told)) != {str} or access not in ("read", "write"):
+        raise Unauthorized
+    reach = None if workflow_id == _ALL_WORKFLOWS else workflow_id
+    return Grant(owner, token_id, reach, access == "read")

@@ -1,5 +1,6 @@
 """Reading an HTTP body into a request's fields."""
 
+from codecs import BOM_UTF8
 from typing import Any
 
 from wfstate.gateway import forms
@@ -27,7 +28,7 @@ def read_fields(operation: Operation, body: bytes | str, content_type: str) -> d
     check_request_size(len(raw), operation.request_bytes)
     media_type = content_type.partition(";")[0].strip().lower()
     try:
-        text = raw.decode("utf-8-sig")
+        text = raw.removeprefix(BOM_UTF8).decode()
         if media_type not in (forms.URL_ENCODED, forms.MULTIPART) or text.lstrip().startswith("{"):
             return _json_fields(text)
         # Forms are for small requests: taking one apart costs many times its size in memory.

@@ -73,7 +73,7 @@ class Operation(NamedTuple):
 
     @property
     def is_direct(self) -> bool:
-        return self.function.__annotations__["return"] is self.response
+        return not get_args(self.function.__annotations__["return"])
 
     @property
     def summary(self) -> str:

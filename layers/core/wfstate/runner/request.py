@@ -133,8 +133,10 @@ class WriteRequest(Request):
 class WorkflowRequest(Request):
     """It takes `holding` even if it ignores it, so that a client can attach it to everything."""
 
+    # Pydantic would make a deep copy of a plain default for each request.
     holding: Holdings = Field(
-        [], description="A claim, or up to four. A fenced write needs each to be its id's latest."
+        default_factory=list,
+        description="A claim, or up to four. A fenced write needs each to be its id's latest.",
     )
 
 
