@@ -1,5 +1,6 @@
 """The real n8n, as a server on loopback that calls nothing else."""
 
+import json
 import os
 import signal
 import subprocess
@@ -135,6 +136,21 @@ class Instance:
 
     def execute(self, workflow):
         return self.wait_for(self.start(workflow))
+
+    def deliver(self, workflow, body):
+        """Publishes a workflow that starts with a Webhook, and posts to it once."""
+        workflow_id = self.add(workflow)
+        path = f"/webhook/{workflow['nodes'][0]['parameters']['path']}"
+        self.switch(workflow_id, "activate")
+        try:
+            eventually(lambda: self.http.post(path, json=body).status_code != 404)
+            query = {"filter": json.dumps({"workflowId": workflow_id})}
+            (execution,) = eventually(
+                lambda: self.http.get("/rest/executions", params=query).json()["data"]["results"]
+            )
+            return self.wait_for(execution["id"])
+        finally:
+            self.switch(workflow_id, "deactivate")
 
     def retry(self, execution):
         """By hand, from the node that failed."""

@@ -24,12 +24,12 @@ class StandIn:
     def with_credentials(self, node):
         return node
 
-    def start(self, workflow):
+    def start(self, workflow, **given):
         execution_id = next(self._ids)
         self._results[execution_id] = Future()
         workflow = {**workflow, "id": f"n8n-workflow-{execution_id}"}
         request = {"id": execution_id, "workflow": workflow, "credential": self._credential}
-        print(json.dumps(request), file=self._process.stdin, flush=True)
+        print(json.dumps(request | given), file=self._process.stdin, flush=True)
         return execution_id
 
     def wait_for(self, execution_id):
@@ -37,6 +37,9 @@ class StandIn:
 
     def execute(self, workflow):
         return self.wait_for(self.start(workflow))
+
+    def deliver(self, workflow, body):
+        return self.wait_for(self.start(workflow, items=[{"json": {"body": body}}]))
 
     def _listen(self):
         for line in self._process.stdout:

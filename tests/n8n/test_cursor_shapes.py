@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.n8n.instance import eventually
 from tests.n8n.workflows import (
     RETRYING,
     TO_ERROR_OUTPUT,
@@ -15,6 +16,8 @@ from tests.n8n.workflows import (
     loop,
     only,
     send,
+    sort_down,
+    split_out,
     stock,
     wfstate,
 )
@@ -127,6 +130,74 @@ def test_a_save_that_would_go_round_a_limit_is_refused(n8n, site, memory):
     error = n8n.execute(chain(*nodes, branches=[("Fetch", 0, SAVE)])).error
     assert 'would pass rows that "Limit" leaves out' in error
     assert memory.value("k") is None
+
+
+@pytest.mark.parametrize("has_claim", [True, False])
+@pytest.mark.parametrize("order", ["from the source", "from Sort"])
+def test_a_cursor_does_not_pass_older_rows_that_a_limit_cuts(n8n, site, memory, order, has_claim):
+    source = [*pages(site, 5, size=5), *([sort_down()] if order == "from Sort" else [])]
+    site.rows.sort(key=lambda row: row["id"], reverse=order == "from the source")
+    limit = stock("Limit", "limit", maxItems=2)
+    way = [CLAIM, send(site), CONFIRM] if has_claim else [send(site)]
+    error = n8n.execute(chain(*source, limit, *way, SAVE)).error
+    assert 'would pass rows that "Limit" leaves out. Sort them in rising order' in error
+    assert (site.take(), memory.value("k")) == ([4, 5], None)
+
+    mended = chain(
+        *source, CLAIM, limit, send(site), CONFIRM, SAVE, branches=[("Claim", DONE, "Save")]
+    )
+    for _ in range(3):
+        n8n.execute(mended).succeeded()
+    assert (site.take(), memory.value("k")) == ([1, 2, 3] if has_claim else [1, 2, 3, 4, 5], 5)
+
+
+def test_a_cursor_stops_before_a_row_that_a_limit_cuts_in_two(n8n, site, memory):
+    source = pages(site, 2)
+    site.rows = [{"id": id_, "lines": [{"id": f"{id_}a"}, {"id": f"{id_}b"}]} for id_ in (1, 2)]
+    nodes = *source, split_out("lines"), stock("Limit", "limit", maxItems=3), send(site), SAVE
+    for sent, saved in (["1a", "1b", "2a"], 1), (["2a", "2b"], 2):
+        n8n.execute(chain(*nodes)).succeeded()
+        assert (site.take(), memory.value("k")) == (sent, saved)
+
+
+@pytest.mark.parametrize("where", ["after the send", "beside the send"])
+def test_a_limit_that_only_picks_the_newest_row_to_save_is_allowed(n8n, site, memory, where):
+    source, pick = [*pages(site, 3), sort_down()], [stock("Limit", "limit", maxItems=1), SAVE]
+    if where == "after the send":
+        workflow = chain(*source, send(site), *pick)
+    else:
+        workflow = chain(*source, send(site), branches=[("Sort", 0, *pick)])
+    n8n.execute(workflow).succeeded()
+    assert (site.take(), memory.value("k")) == ([1, 2, 3], 3)
+
+
+def test_a_cursor_does_not_pass_rows_that_execute_once_leaves_out(n8n, site, memory):
+    nodes = *pages(site, 3), send(site) | {"executeOnce": True}, SAVE
+    error = n8n.execute(chain(*nodes, branches=[("Fetch", 0, "Save")])).error
+    assert '"Send" leaves out. In its Settings, turn off Execute Once' in error
+    assert (site.take(), memory.value("k")) == ([1], None)
+
+
+def test_a_save_that_runs_before_a_limit_does_not_pass_what_that_cuts(n8n, site, memory):
+    cut = "Fetch", 0, stock("Limit", "limit", maxItems=2), send(site)
+    workflow = chain(*pages(site, 3), stock("Skip", "noOp"), SAVE, branches=[cut])
+    *_, last = (n8n.execute(workflow).error for _ in range(3))
+    assert 'would pass rows that "Limit" leaves out. Wire Save Cursor only after' in last
+    assert memory.value("k") is None
+
+
+def test_a_cursor_that_a_row_with_no_claim_holds_back_is_told_of(n8n, site, memory):
+    workflow = chain(*pages(site, 3), send(site) | TO_ERROR_OUTPUT, SAVE)
+    site.refuse(2)
+    for is_well in (True, True, False):
+        n8n.execute(workflow).succeeded()
+        assert memory.call("workflow/status")["ok"] is is_well
+    error = memory.ids("wfstate:locks")["k"]["error"]
+    assert '"Send" failed on this item. Put Claim and Confirm around the send' in error
+    site.refuse()
+    n8n.execute(workflow).succeeded()
+    assert memory.value("k") == 3
+    eventually(lambda: memory.call("workflow/status")["ok"])
 
 
 def test_a_later_page_does_not_make_up_for_a_row_that_failed(n8n, site, memory):

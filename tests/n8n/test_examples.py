@@ -101,6 +101,19 @@ def test_each_row_is_sent_when_it_is_added_changed_or_removed(real_n8n, site):
         assert sorted((alert["id"], alert["kind"]) for alert in site.alerts) == expected
 
 
+@pytest.mark.parametrize("bad", ["a", "b"])
+def test_a_row_that_is_refused_for_good_blocks_no_other_change(real_n8n, site, bad):
+    workflow = example("changed-rows", site)
+    site.rows = [{"id": "a", "price": 1}]
+    real_n8n.execute(workflow).succeeded()
+    site.reset()
+    site.rows = [{"id": "b", "price": 1}]
+    site.refuse(bad)
+    for expected in (["a", "b"], [bad]):
+        assert '"Send" failed on this item' in real_n8n.execute(workflow).error
+        assert site.take() == expected
+
+
 def test_overlapping_runs_send_each_changed_row_once(real_n8n, site):
     site.rows = [{"id": f"{at:02}", "price": at} for at in range(20)]
     workflow_id = real_n8n.add(example("changed-rows", site))

@@ -1,6 +1,7 @@
 """Writing n8n workflows briefly."""
 
 import json
+import uuid
 from itertools import pairwise
 
 NODE = "n8n-nodes-wfstate.wfstate"
@@ -90,6 +91,12 @@ def sub_workflow(*nodes, branches=(), **options):
     start = stock("Start", "executeWorkflowTrigger", 1.1, inputSource="passthrough")
     inner = json.dumps(chain(*nodes, branches=branches, start=start))
     return stock("Sub", "executeWorkflow", source="parameter", workflowJson=inner, options=options)
+
+
+def webhook(respond="lastNode"):
+    path = uuid.uuid4().hex
+    node = stock("Start", "webhook", 2, httpMethod="POST", path=path, responseMode=respond)
+    return node | {"webhookId": path}
 
 
 def pinned(workflow, name, *items):

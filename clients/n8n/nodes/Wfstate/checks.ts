@@ -4,9 +4,18 @@ import type { INode } from "n8n-workflow";
 
 import { InvalidRequest, quoted } from "../../core/errors.js";
 import { Execution } from "./execution.js";
-import { does, filters, isStock, loopOutputs, onErrorOf, passesOn } from "./kinds.js";
+import {
+  answersAtOnce,
+  does,
+  filters,
+  isStock,
+  loopOutputs,
+  onErrorOf,
+  passesOn,
+} from "./kinds.js";
 import { outputsOf } from "./outputs.js";
 import type { Run } from "./run.js";
+import { checkSends } from "./sends.js";
 import { reached, type Shape } from "./shape.js";
 
 const CURRENT_ITEM = /\$json\b|\$input\b/;
@@ -23,6 +32,7 @@ export function checkWayToConfirm(run: Run): void {
   for (const loop of [...shape.loopsAround(self), ...ahead])
     checkLoop(run, shape, loop, [self, ...ahead]);
   if (ahead.some(isLast)) {
+    checkSends(run, shape, self, "once/confirm");
     for (const node of sends) checkSend(run, node, sends);
     hintAtWebhook(run, shape, self);
   } else if (does(self, "once/claim") && !handsOnToken(self)) {
@@ -30,6 +40,25 @@ export function checkWayToConfirm(run: Run): void {
     if (!sends[0]) return run.hint(`${fault} Add one after the node that handles them.`);
     throw new InvalidRequest(`${fault} Add one after ${quoted(sends[0].name)}.`);
   }
+}
+
+/** For Confirm. The trigger is not shown the workflow, so this is the first chance to check it. */
+export function checkWayFromTrigger(run: Run): void {
+  if (run.isTool || !Execution.isShownIn(run.context)) return;
+  const execution = new Execution(run.context);
+  const { shape } = execution;
+  for (const node of shape.before(shape.self)) {
+    if (!node.type.endsWith(".wfstateTrigger") || !execution.runsOf(node.name)[0]) continue;
+    checkSends(run, shape, node, "once/confirm");
+  }
+}
+
+/** For Check for Change. */
+export function checkWayToSaveChange(run: Run): void {
+  if (run.isTool || !Execution.isShownIn(run.context)) return;
+  const { shape } = new Execution(run.context);
+  const isSaved = shape.after(shape.self).some((node) => does(node, "change/save"));
+  if (isSaved) checkSends(run, shape, shape.self, "change/save");
 }
 
 /** Whether Claim puts its token into the items, so that another execution can confirm them. */
@@ -117,20 +146,30 @@ function checkSend(run: Run, node: INode, sends: INode[]): void {
 }
 
 function hintAtWebhook(run: Run, shape: Shape, self: INode): void {
-  const answersAtOnce = (node: INode) =>
-    isStock(node, "webhook") && (node.parameters.responseMode ?? "onReceived") === "onReceived";
-  const webhook = does(self, "once/claim") && shape.before(self).find(answersAtOnce);
-  if (!webhook) return;
+  const webhook = webhookBehind(shape, self);
+  if (!webhook || !answersAtOnce(webhook)) return;
   run.hint(
     `${quoted(webhook.name)} answers at once, so its sender will not bring back an item that ` +
       "fails. Keep the item with Add, or set Respond to When Last Node Finishes.",
   );
 }
 
-/** For Read Cursor: a Value that reads the current item must not get a receiver's reply. */
+/** The Webhook that brings this Claim's ids. One that only sets off a reading does not. */
+export function webhookBehind(shape: Shape, claim: INode): INode | undefined {
+  if (!does(claim, "once/claim")) return undefined;
+  const makers = makersOf(shape, claim);
+  const isNamed = ({ name }: INode) => String(claim.parameters.id).includes(name);
+  return shape
+    .before(claim)
+    .find((node) => isStock(node, "webhook") && (makers.includes(node) || isNamed(node)));
+}
+
+/** For Read Cursor. Among other things, a Value that reads the current item must not get a receiver's reply. */
 export function checkWayToSave(run: Run): void {
   const { shape } = new Execution(run.context);
   const { self } = shape;
+  const isSaved = shape.after(self).some((node) => does(node, "cursor/save"));
+  if (isSaved) checkSends(run, shape, self, "cursor/save");
   const isSave = (node: INode) => does(node, "cursor/save") && !node.disabled;
   for (const save of shape.onwardFrom([self], isSave).filter(isSave)) {
     if (!CURRENT_ITEM.test(String(save.parameters.value))) continue;

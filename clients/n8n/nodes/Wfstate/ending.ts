@@ -9,15 +9,17 @@
 import { outcomeOf } from "../../core/errors.js";
 import { ERROR_LENGTH } from "../../core/generated/limits.js";
 import { handsOnToken } from "./checks.js";
+import { droppedAt } from "./ends.js";
 import { Execution, type Place } from "./execution.js";
 import { briefly, letGo } from "./holds.js";
-import { does } from "./kinds.js";
+import { closes, does, rebuilds } from "./kinds.js";
 import { ledgerOf } from "./ledger.js";
 import { Matcher } from "./matching.js";
 import { type ClaimNote, isOpen, keyOfNote } from "./notes.js";
 import { saveWhatIsDue } from "./operations/saving.js";
 import { confirmWhatIsDue } from "./operations/settle.js";
 import { recordStalls } from "./operations/stalls.js";
+import { recordUnsent } from "./operations/unsent.js";
 import { inWords, type Parts } from "./parts.js";
 import { grouped, type Run } from "./run.js";
 
@@ -44,6 +46,7 @@ async function end(run: Run, runOf: RunOf): Promise<void> {
   // Execute Step stops where the author told it to, which is no failure.
   if (matcher.execution.isPartial) return;
   await failTheRest(run, runOf, matcher);
+  await recordUnsent(run, runOf, matcher.execution);
   await recordStalls(run, runOf);
 }
 
@@ -93,7 +96,13 @@ function failureOf(parts: Parts<ClaimNote>, place: Place, note: ClaimNote): stri
   // A source may stop showing an id that is filtered out, but a taken item would wait for ever.
   if (note.standing === "new" && parts.isFilteredOut(note)) return undefined;
   const ends = parts.endsOf(note);
-  const end = parts.obstacleTo(note) ?? ends.find(({ kind }) => kind !== "finished") ?? ends[0];
+  // Under By ID, an id that no item names has no end of its own.
+  const rebuilder = () => shape.after(claim, closes).find(rebuilds);
+  const dropper = ends.length === 0 ? rebuilder() : undefined;
+  const end =
+    parts.obstacleTo(note) ??
+    ends.find(({ kind }) => kind !== "finished") ??
+    (dropper ? droppedAt(dropper) : ends[0]);
   const reason = end ? inWords(end) : "the execution ended first.";
   return `It was not confirmed, because ${reason}`.slice(0, ERROR_LENGTH);
 }

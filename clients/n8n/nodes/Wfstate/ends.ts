@@ -9,7 +9,18 @@ import type { INode } from "n8n-workflow";
 
 import { quoted } from "../../core/errors.js";
 import { type Execution, type Outlet, outletKey, type Place, placeKey } from "./execution.js";
-import { does, filters, isOurs, isStock, loopOutputs, mayPause, opens, passesOn } from "./kinds.js";
+import {
+  does,
+  filters,
+  isInert,
+  isOurs,
+  isStock,
+  loopOutputs,
+  mayPause,
+  opens,
+  passesOn,
+  takesOnlyFirst,
+} from "./kinds.js";
 import { outputsOf } from "./outputs.js";
 import type { Trail } from "./trail.js";
 
@@ -35,6 +46,8 @@ export interface End {
   /** Of one that waits: whether it is on its way to Confirm or Save, and not on a side branch. */
   leadsToClose?: boolean;
 }
+
+export const EXECUTE_ONCE = "In its Settings, turn off Execute Once.";
 
 export class Ends {
   private readonly visited = new Set<string>();
@@ -90,12 +103,18 @@ export class Ends {
     if (loopOutputs(at)) return this.ofLoop(place, at);
     const run = this.trail.runFedBy(place, at);
     if (!run) return this.waiting(at, [at], `${name} has yet to run`);
-    if (this.execution.stoppedAt(run)) {
+    if (this.execution.stoppedAt(run) && !this.execution.toldLastAt(run)) {
       const mend = "To have it fail on one item alone, set its On Error to Continue.";
       return { kind: "failed", at, why: `${name} stopped the workflow`, mend };
     }
     if (does(at, "once/fail", "once/release")) {
       return { kind: "failed", at, why: `a part of it went to ${name}` };
+    }
+    if (this.execution.toldLastAt(run)) return undefined;
+    if (takesOnlyFirst(at) && place.index > 0) {
+      const isCut = this.once(`gates ${at.name}`, () => this.execution.shape.gatesTheWork(at));
+      const why = `${name} ran on the first item alone`;
+      return { kind: isCut ? "cut" : "dropped", at, why, mend: EXECUTE_ONCE, isLoud: isCut };
     }
     const isUsed = this.trail.madeOf(place, at).length > 0;
     if (
@@ -112,8 +131,7 @@ export class Ends {
       const mend = "To handle only some at a time, limit them before they are split.";
       return { kind: "cut", at, why: `${name} left it out`, mend, isLoud: true };
     }
-    const mend = "Have it give one. To skip an item on purpose, use a Filter node.";
-    return { kind: "dropped", at, why: `${name} gave no item for it`, mend };
+    return droppedAt(at);
   }
 
   private ofLoop(place: Place, loop: INode): Omit<End, "place"> | undefined {
@@ -198,7 +216,8 @@ export class Ends {
 
   /**
    * A failure is made up for if the node runs on the item again, or if its error output has a way
-   * of its own to Confirm. A way through a Merge or a loop may be there only to keep the run going.
+   * of its own to Confirm, on which a node acts or picks out the errors that do no harm. A way
+   * through a Merge or a loop may be there only to keep the run going.
    */
   private ofFailure(place: Place, at: INode): Omit<End, "place"> | undefined {
     const { execution } = this;
@@ -206,25 +225,31 @@ export class Ends {
     // In a loop over pages, the node also runs on later rows, which this one has only led to.
     const keepsTheItem = (node: INode) =>
       passesOn(node) || isStock(node, "set") || (isRouted && isStock(node, "code"));
-    const ways = new Map([[placeKey(place), { place, isOwn: isRouted, isSame: true }]]);
+    const start = { place, isOwn: isRouted, isSame: true, isHandled: false };
+    const ways = new Map([[placeKey(place), start]]);
     let arrives = false;
-    for (const { place: from, isOwn, isSame } of ways.values()) {
+    for (const { place: from, isOwn, isSame, isHandled } of ways.values()) {
       for (const node of execution.shape.next(execution.nodeAt(from), from.output)) {
         const made = this.trail.madeOf(from, node).flat();
         const closes = this.closes(node) && !does(node, "once/fail", "once/release");
         if (isSame && node === at && made.length > 0) return undefined;
-        if (closes && isOwn && !does(node, "cursor/save")) return undefined;
+        if (closes && isOwn && isHandled && !does(node, "cursor/save")) return undefined;
         arrives ||= closes;
         if (this.closes(node)) continue;
         const joins = isStock(node, "merge", "splitInBatches");
-        const way = { isOwn: isOwn && !joins, isSame: isSame && keepsTheItem(node) };
+        const way = {
+          isOwn: isOwn && !joins,
+          isSame: isSame && keepsTheItem(node),
+          isHandled: isHandled || !isInert(node),
+        };
         for (const each of made) ways.set(placeKey(each), { ...way, place: each });
       }
     }
     const why = `${quoted(at.name)} failed on this item`;
     const mend =
       arrives && isRouted
-        ? "Put Fail on its error output or, if that branch does the job, wire it to Confirm itself."
+        ? "Put Fail on its error output. If a fallback sends the item, or an If finds the error " +
+          "harmless, wire that node to Confirm itself."
         : undefined;
     return { kind: "failed", at, why, mend, isLoud: arrives };
   }
@@ -245,4 +270,13 @@ export class Ends {
     this.remembered.set(question, known);
     return known;
   }
+}
+
+export function droppedAt(at: INode): Omit<End, "place"> {
+  const name = quoted(at.name);
+  const mend = isInert(at)
+    ? `To skip such an item on purpose, put an If before ${name}, and wire its other output to ` +
+      "a Confirm of its own."
+    : "Have it give one, as by reading its reply as text.";
+  return { kind: "dropped", at, why: `${name} gave no item for it`, mend };
 }

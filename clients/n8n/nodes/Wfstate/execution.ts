@@ -12,9 +12,12 @@ import type {
 } from "n8n-workflow";
 
 import { ConfigurationError } from "../../core/errors.js";
-import { isStock, onErrorOf } from "./kinds.js";
+import { hidesErrors, isStock, onErrorOf } from "./kinds.js";
 import { type Note, noteOn } from "./notes.js";
 import { Shape } from "./shape.js";
+
+/** The description of an error that a node gave after it had done its own work. */
+export const TOLD_LAST = "The other items were handled first.";
 
 /** One output of one run of a node. */
 export interface Outlet {
@@ -136,6 +139,11 @@ export class Execution {
     return this.record.resultData.pinData?.[node] !== undefined;
   }
 
+  /** Whether this run did its work, and then failed the execution for an earlier fault. */
+  toldLastAt(run: Outlet): boolean {
+    return this.taskAt(run)?.error?.description === TOLD_LAST;
+  }
+
   /** Whether an error in this run stopped the workflow. */
   stoppedAt(run: Outlet): boolean {
     const task = this.taskAt(run);
@@ -151,7 +159,7 @@ export class Execution {
   /** Whether the node failed on the item, and yet passed it on as it does those that went well. */
   isHiddenFailure(place: Place): boolean {
     // A node that throws under either Continue setting sends all its input to its first output.
-    if (this.taskAt(place)?.error) return true;
+    if (this.taskAt(place)?.error || this.hasErrorStatus(place)) return true;
     const node = this.nodeAt(place);
     // A node inside a sub-workflow may be set to Continue, which the caller cannot see.
     const continues =
@@ -164,7 +172,14 @@ export class Execution {
     return Boolean(item.json.error) && !this.linkedTo(place).some(hadIt);
   }
 
-  private placesAt({ node, run, output }: Outlet): Place[] {
+  /** Whether Never Error let a refusal through, and the workflow does not look at it. */
+  private hasErrorStatus(place: Place): boolean {
+    const node = this.nodeAt(place);
+    const isRefusal = hidesErrors(node) && Number(this.itemAt(place)?.json.statusCode) >= 400;
+    return Boolean(isRefusal) && this.shape.sends(node) && !this.shape.checksStatusOf(node);
+  }
+
+  placesAt({ node, run, output }: Outlet): Place[] {
     return this.itemsAt({ node, run, output }).map((_, index) => ({ node, run, output, index }));
   }
 

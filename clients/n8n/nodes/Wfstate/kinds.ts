@@ -8,6 +8,9 @@ const FILTERS = stock("filter", "if", "removeDuplicates", "switch");
 const PASS_ON = [...FILTERS, ...stock("limit", "merge", "noOp", "sort", "splitInBatches", "wait")];
 // These really make one item of many. Other nodes link to many when they do not know which.
 const GATHERERS = stock("aggregate", "convertToFile", "html", "itemLists", "merge", "summarize");
+const RESHAPERS = stock("code", "dateTime", "markdown", "renameKeys", "set", "splitOut");
+const CODE_THAT_CALLS_OUT = /\b(httpRequest\w*|fetch|require|import)\b/;
+const ALL_OF_A_NODE = /\)\.all\(|\$items\(/;
 const CALL_OUT_WITH_NO_CREDENTIAL = stock("executeWorkflow", "graphql", "httpRequest");
 // n8n sleeps through a shorter Wait.
 const LONGEST_SLEEP_S = 65;
@@ -52,6 +55,12 @@ export function opens(node: INode): boolean {
   return does(node, ...operations) || node.type.endsWith(".wfstateTrigger");
 }
 
+/** Whether it finishes with a claim, a cursor or a change. */
+export function closes(node: INode): boolean {
+  const operations = ["once/confirm", "once/fail", "once/release", "cursor/save", "change/save"];
+  return !node.disabled && does(node, ...operations);
+}
+
 export function filters(node: INode): boolean {
   return FILTERS.includes(node.type);
 }
@@ -69,6 +78,46 @@ export function rebuilds(node: INode): boolean {
 export function passesOn(node: INode): boolean {
   if (isOurs(node)) return !does(node, "once/take");
   return Boolean(node.disabled) || PASS_ON.includes(node.type);
+}
+
+/** Whether it is known to do nothing outside the execution, and to choose no way for an item. */
+export function isInert(node: INode): boolean {
+  if (node.disabled) return true;
+  if (isStock(node, "code")) return !CODE_THAT_CALLS_OUT.test(JSON.stringify(node.parameters));
+  return !filters(node) && [...PASS_ON, ...GATHERERS, ...RESHAPERS].includes(node.type);
+}
+
+/** Whether it may do an item's work, though it is not known to call another system. */
+export function worksLocally(node: INode): boolean {
+  if (node.disabled) return false;
+  if (isStock(node, "code")) return !isInert(node);
+  if (does(node, "once/add", "state/increment", "state/set", "workflow/commit")) return true;
+  const isLocal = isStock(node, "dataTable", "executeCommand", "readWriteFile");
+  return isLocal && !READING.test(String(node.parameters.operation));
+}
+
+/** Whether it has Execute Once, and yet reads all the items of another node, as a digest does. */
+export function runsOnceForAll(node: INode): boolean {
+  if (node.disabled || !node.executeOnce || isOurs(node)) return false;
+  return ALL_OF_A_NODE.test(JSON.stringify(node.parameters));
+}
+
+export function takesOnlyFirst(node: INode): boolean {
+  return !node.disabled && Boolean(node.executeOnce) && !runsOnceForAll(node);
+}
+
+/** Whether HTTP Request has Never Error, and if so, whether its items still show the status. */
+export function hidesErrors(node: INode): "wholly" | "but for the status" | undefined {
+  if (node.disabled || !isStock(node, "httpRequest")) return undefined;
+  type Options = Partial<Record<"neverError" | "ignoreResponseCode" | "fullResponse", unknown>>;
+  const all = (node.parameters.options ?? {}) as Options & { response?: { response?: Options } };
+  const options = all.response?.response ?? all;
+  if (!(options.neverError ?? options.ignoreResponseCode)) return undefined;
+  return options.fullResponse ? "but for the status" : "wholly";
+}
+
+export function answersAtOnce(webhook: INode): boolean {
+  return (webhook.parameters.responseMode ?? "onReceived") === "onReceived";
 }
 
 /** Whether it calls another system, for more than to read from it. */

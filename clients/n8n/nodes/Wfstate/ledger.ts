@@ -12,11 +12,14 @@ export interface Due<N extends Note> extends Match<N> {
   request: Document;
 }
 
-/** Each is by the key of a note. */
+/** Each record is by the key of a note. */
 interface Ledger {
-  settled: Record<string, true | undefined>;
+  /** The operation that finished with the claim. */
+  settled: Record<string, string | undefined>;
   confirms: Record<string, Due<ClaimNote> & { kept: IdWith<string> | undefined }>;
-  saves: Record<string, Due<LockNote>>;
+  saves: Record<string, Due<LockNote> & { refusal?: string }>;
+  /** The first failure that waits to be told until nothing else is left to run. */
+  untold?: string;
 }
 
 export function ledgerOf(run: Run): Ledger {

@@ -40,7 +40,7 @@ export class Lineage<N extends Note> {
         const isFound = note && this.isWanted(note);
         this.known.set(key, isFound ? { notes: new Set([note]) } : this.none);
         if (isFound) continue;
-        top.parents = this.links.parentsOf(place);
+        top.parents = this.links.nearestParentsOf(place);
         for (const parent of top.parents) stack.push({ place: parent, parents: undefined });
       }
     }

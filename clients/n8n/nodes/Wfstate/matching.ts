@@ -75,7 +75,7 @@ export class Matcher<N extends ClaimNote | LockNote> {
     if (origins.unevenAt && how === "item") {
       const node = origins.unevenAt;
       throw new InvalidRequest(
-        `After ${quoted(node)}, n8n cannot be sure which item this is. ${mendForDoubt(node)}`,
+        `After ${quoted(node)}, n8n cannot be sure which item this is. ${this.mendAt(node)}`,
       );
     }
     if (how === "id") return this.named(fields, origins).map((note) => ({ note, how }));
@@ -87,6 +87,12 @@ export class Matcher<N extends ClaimNote | LockNote> {
 
   private named(fields: Fields, origins: Origins<N>): N[] {
     const given = fields.get("id");
+    const { unsureAt } = origins;
+    if (unsureAt && (given ?? "") === "") {
+      throw new InvalidRequest(
+        `ID is missing. Check its expression. ${this.mendAt(unsureAt.node)}`,
+      );
+    }
     const ids = Array.isArray(given)
       ? given.map((id) => idText(id, "ID", { mayBeBroken: true }))
       : [fields.name("id", "ID", { mayBeBroken: true })];
@@ -96,6 +102,10 @@ export class Matcher<N extends ClaimNote | LockNote> {
       if (notes) return notes;
       throw new InvalidRequest(`${quoted(id)} is not among those that this item can come from.`);
     });
+  }
+
+  private mendAt(node: string): string {
+    return mendForDoubt(this.execution.nodeAt({ node, run: 0, output: 0 }));
   }
 
   private indexOf({ notes }: Origins<N>): Map<string, N[]> {

@@ -17,6 +17,8 @@ export interface ClaimNote {
   token: string;
   /** `taken` is for an item that the service keeps, and `preview` for one that was only shown. */
   standing: "new" | "taken" | "preview" | "busy" | "done" | "confirmed";
+  /** Whether an earlier run has claimed the id too. */
+  isRetry?: boolean;
 }
 
 export interface LockNote {

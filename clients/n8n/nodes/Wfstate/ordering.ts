@@ -24,7 +24,7 @@ export interface Rank {
 }
 
 export function rankOf(value: unknown): Rank {
-  const rank = ranked(typeof value === "number" ? plain(value) : value);
+  const rank = ranked(value);
   if (rank) return rank;
   throw refusal(
     "Value",
@@ -40,7 +40,16 @@ export function isHigher(one: Rank, other: Rank): boolean {
   return one.digits * 10n ** BigInt(other.places) > other.digits * 10n ** BigInt(one.places);
 }
 
-function ranked(value: unknown): Rank | undefined {
+/** -1, 0 or 1 as `one` is lower, the same or higher. Nothing if they cannot be compared. */
+export function compared(one: unknown, other: unknown): number | undefined {
+  if (String(one) === String(other)) return 0;
+  const [first, second] = [one, other].map(ranked);
+  if (!first || first.kind !== second?.kind) return undefined;
+  return Number(isHigher(first, second)) - Number(isHigher(second, first));
+}
+
+function ranked(given: unknown): Rank | undefined {
+  const value = typeof given === "number" ? plain(given) : given;
   if (typeof value !== "string") return undefined;
   const text = value.trim().toUpperCase();
   const [isDecimal, sign, whole, places = ""] = DECIMAL.exec(text) ?? [];

@@ -6,7 +6,7 @@ import { quoted } from "../../core/errors.js";
 import { isDocument } from "../../core/json.js";
 import { type End, Ends } from "./ends.js";
 import type { Execution, Place } from "./execution.js";
-import { does } from "./kinds.js";
+import { does, isStock } from "./kinds.js";
 import { Lineage, type Origins } from "./lineage.js";
 import { type ClaimNote, isOpen, keyOfNote, type LockNote, type Note } from "./notes.js";
 import { append, Trail } from "./trail.js";
@@ -86,8 +86,8 @@ export class Parts<N extends ClaimNote | LockNote> {
   }
 
   private sort({ byNote, sorts }: Sorting<N>, found: End, origins: Origins<N>): void {
-    const end = this.inDoubt(found, origins) ?? found;
     const named = this.namedIn(origins);
+    const end = (!named && this.inDoubt(found, origins)) || found;
     if (!named && this.kind === "claim") {
       const known = sorts.get(origins.notes) ?? new Set();
       const sort = `${end.isLoud} ${end.kind} ${end.why}`;
@@ -100,10 +100,12 @@ export class Parts<N extends ClaimNote | LockNote> {
 
   /** Items that cannot be told apart are all done if all arrive. One that does not stops them all. */
   private inDoubt(end: End, { unsureAt }: Origins<N>): End | undefined {
-    if (!unsureAt || this.how !== "item" || ["waiting", "finished"].includes(end.kind)) return;
+    if (!unsureAt || this.how === "all" || ["waiting", "finished"].includes(end.kind)) return;
+    const mend = mendForDoubt(this.execution.nodeAt(unsureAt));
+    if (this.how === "id") return end.kind === "failed" ? { ...end, mend } : undefined;
     const why = `${end.why}, and after ${quoted(unsureAt.node)} n8n cannot be sure which it is`;
     const kind = end.kind === "failed" ? "failed" : "cut";
-    return { ...end, kind, why, mend: mendForDoubt(unsureAt.node), isLoud: true };
+    return { ...end, kind, why, mend, isLoud: true };
   }
 
   /** Under By ID the items carry their ids, so one that names some notes is taken to be theirs. */
@@ -115,15 +117,17 @@ export class Parts<N extends ClaimNote | LockNote> {
   }
 }
 
-export function mendForDoubt(node: string): string {
-  const id = `{{ $(${JSON.stringify(node)}).item.json.id }}`;
-  return (
-    `Have ${quoted(node)} keep each item's fields, or set Match to By ID with an ID such as ${id}. ` +
-    "If an item stands for all that went in, set Match to All."
-  );
+export function mendForDoubt(node: INode): string {
+  const [name, id] = [quoted(node.name), `{{ $(${JSON.stringify(node.name)}).item.json.id }}`];
+  const mend = isStock(node, "executeWorkflow")
+    ? `In ${name}, set Mode to Run Once for Each Item and On Error to Continue (using error ` +
+      "output), and leave Match at its default."
+    : `Have ${name} keep each item's fields. Or have it give each item's id in a field, and set ` +
+      `Match to By ID with an ID such as ${id}.`;
+  return `${mend} If an item stands for all that went in, set Match to All.`;
 }
 
-export function inWords({ why, mend }: End, consequence = ""): string {
+export function inWords({ why, mend }: Pick<End, "why" | "mend">, consequence = ""): string {
   return `${why}${consequence}.${mend ? ` ${mend}` : ""}`;
 }
 

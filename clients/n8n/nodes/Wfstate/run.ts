@@ -17,6 +17,7 @@ import { outputsOf } from "./outputs.js";
 import { rehearsalIn, RehearsingCaller } from "./rehearsal.js";
 import { callerFor } from "./service.js";
 import { type Tries, triesOf } from "./tries.js";
+import { Obstructed, putOffTelling, tellIfLast } from "./untold.js";
 
 const REPLY_FIELD = "wfstate";
 
@@ -49,6 +50,8 @@ export class Run {
   private readonly callers = new Map<string | undefined, Caller>();
   /** Once the service has been given up on, the other items do not each wait for it. */
   private outage: Error | undefined;
+  /** The first failure that cannot wait until the other items have been handled. */
+  private urgent: { itemIndex: number; error: Error } | undefined;
 
   constructor(readonly context: IExecuteFunctions) {
     const node = context.getNode();
@@ -65,7 +68,7 @@ export class Run {
 
   /** Whether an item has failed, and the node is set to stop the workflow for that. */
   get isStopping(): boolean {
-    return this.failures.size > 0 && !this.context.continueOnFail();
+    return this.urgent !== undefined && !this.context.continueOnFail();
   }
 
   get hasFailures(): boolean {
@@ -104,9 +107,10 @@ export class Run {
   }
 
   fail(entries: { index: number }[], error: unknown): void {
+    const failure = error instanceof Error ? error : new Error(String(error));
     for (const { index } of entries) {
-      if (this.failures.has(index)) continue;
-      this.failures.set(index, error instanceof Error ? error : new Error(String(error)));
+      if (!this.failures.has(index)) this.failures.set(index, failure);
+      if (!(failure instanceof Obstructed)) this.urgent ??= { itemIndex: index, error: failure };
     }
   }
 
@@ -147,9 +151,8 @@ export class Run {
   finish(): INodeExecutionData[][] {
     this.finishTry(this.failures.size === 0);
     const node = this.context.getNode();
-    const [first] = this.failures;
-    if (first && this.isStopping) {
-      const [itemIndex, error] = first;
+    if (this.urgent && this.isStopping) {
+      const { itemIndex, error } = this.urgent;
       const { size } = this.failures;
       // Only a node that stops at its first failure has held back the items that were in order.
       const advice =
@@ -172,13 +175,14 @@ export class Run {
         }
       } else if (node.onError === "continueErrorOutput") {
         toErrorOutput.push({ ...input, json: { error }, pairedItem: linkTo(index) });
-      } else {
+      } else if (this.context.continueOnFail() || putOffTelling(this, error)) {
         const failed = { ...input, json: { ...input.json, error }, pairedItem: linkTo(index) };
         (outputs[1] ?? outputs[0])?.push(failed);
       }
     });
     // n8n moves these to the error output. Here at the front, they also set off Retry On Fail.
     outputs[0] = [...toErrorOutput, ...(outputs[0] ?? [])];
+    tellIfLast(this, outputs);
     return outputs;
   }
 

@@ -2,7 +2,7 @@
 
 import type { INode, Workflow } from "n8n-workflow";
 
-import { does, isStock, loopOutputs, mayWrite, passesOn } from "./kinds.js";
+import { closes, does, filters, isStock, loopOutputs, mayWrite, opens, passesOn } from "./kinds.js";
 
 type Test = (node: INode) => boolean;
 
@@ -93,11 +93,48 @@ export class Shape {
 
   /** Whether it may act on items. The first call after Read Cursor fetches them, even by POST. */
   sends(node: INode): boolean {
-    if (!mayWrite(node)) return false;
+    return !node.disabled && this.wouldSend(node);
+  }
+
+  /** Whether it `sends`, or would if it were active. */
+  wouldSend(node: INode): boolean {
+    if (!mayWrite({ ...node, disabled: false })) return false;
     const givesItems = (each: INode) =>
       does(each, "cursor/read", "once/claim") || !(passesOn(each) || isStock(each, "set"));
     const sources = this.before(node, givesItems).filter(givesItems);
     return sources.length === 0 || !sources.every((each) => does(each, "cursor/read"));
+  }
+
+  /** The other nodes that get this one's items: before it, after it, and on branches beside it. */
+  alongside(node: INode): INode[] {
+    const earlier = this.before(node, opens);
+    const way = [node, ...earlier.filter((each) => !opens(each))];
+    const forks = way
+      .flatMap((each) => this.into(each))
+      .flatMap(({ from, output }) => this.next(from, output))
+      .filter((each) => !way.includes(each));
+    const later = this.onwardFrom([...forks, ...this.next(node, 0)], closes);
+    return [...earlier, ...later].filter((each) => each !== node);
+  }
+
+  /** Whether an item that this node leaves out goes unhandled, and does not just miss a side step. */
+  gatesTheWork(node: INode): boolean {
+    const ahead = this.onwardFrom([node], closes);
+    const sends = (each: INode) => this.sends(each);
+    if (ahead.some((each) => does(each, "once/claim", "once/add"))) return true;
+    if (!ahead.some(sends) || this.before(node, opens).some(sends)) return false;
+    const isSentElsewhere = this.alongside(node).some(
+      (each) => sends(each) && !ahead.includes(each),
+    );
+    return ahead.some(closes) || !isSentElsewhere;
+  }
+
+  /** Whether a later node decides by the status code of this one's reply. */
+  checksStatusOf(node: INode): boolean {
+    const decides = (each: INode) => !each.disabled && (filters(each) || isStock(each, "code"));
+    return this.after(node, closes).some(
+      (each) => decides(each) && JSON.stringify(each.parameters).includes("statusCode"),
+    );
   }
 }
 

@@ -23,7 +23,9 @@ export async function execute(id, document, credential, { caller, items = [{ jso
     resultData: { pinData: caller ? undefined : document.pinData },
     parentExecution: caller && { executionId: String(caller.id) },
   });
-  const execution = { id, workflow, credential, data, caller, atEnd: [], merging: new Map() };
+  const isPublished = workflow.nodes.Start.type.endsWith(".webhook");
+  const mode = caller?.mode ?? (isPublished ? "webhook" : "manual");
+  const execution = { id, mode, workflow, credential, data, caller, atEnd: [], merging: new Map() };
   execution.call = (inner, given) =>
     execute(`${id}.1`, inner, credential, { caller: execution, items: given });
   const { resultData } = data;
@@ -68,7 +70,9 @@ function stepsFor({ workflow, merging }, link, input, source) {
 
 async function runNode(execution, { node, inputs, sources }, runIndex) {
   const main = inputs.map((given, input) =>
-    given.map((each, item) => ({ ...each, pairedItem: { item, input: input || undefined } })),
+    given
+      .slice(0, node.executeOnce ? 1 : undefined)
+      .map((each, item) => ({ ...each, pairedItem: { item, input: input || undefined } })),
   );
   const [items] = main;
   const executeData = { node, data: { main }, source: { main: sources } };

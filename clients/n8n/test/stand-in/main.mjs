@@ -11,7 +11,7 @@ import { execute } from "./engine.mjs";
 
 createInterface({ input: process.stdin })
   .on("line", async (line) => {
-    const { id, workflow, credential } = JSON.parse(line);
-    console.log(JSON.stringify({ id, result: await execute(id, workflow, credential) }));
+    const { id, workflow, credential, items } = JSON.parse(line);
+    console.log(JSON.stringify({ id, result: await execute(id, workflow, credential, { items }) }));
   })
   .on("close", () => process.exit());

@@ -6,8 +6,13 @@ const passOn = (items) => items;
 const RUNS = {
   manualTrigger: passOn,
   executeWorkflowTrigger: passOn,
+  webhook: passOn,
   noOp: passOn,
   wait: passOn,
+
+  stopAndError(_, context) {
+    throw new Error(context.getNodeParameter("errorMessage", 0));
+  },
 
   merge: (items, context) => [...items, ...context.getInputData(1)],
 
@@ -67,10 +72,22 @@ const BRANCHES = {
 
   async executeWorkflow(items, context) {
     const inner = JSON.parse(context.getNode().parameters.workflowJson);
-    const { runData, lastNodeExecuted, error } = await context.executeWorkflow(inner, items);
-    if (error) throw new Error(error.message);
-    const outputs = runData[lastNodeExecuted].at(-1).data.main;
-    return outputs.map((output) => output.map(({ json }) => ({ json })));
+    const call = async (given) => {
+      const { runData, lastNodeExecuted, error } = await context.executeWorkflow(inner, given);
+      if (error) throw new Error(error.message);
+      const outputs = runData[lastNodeExecuted].at(-1).data.main;
+      return outputs.map((output) => output.map(({ json }) => ({ json })));
+    };
+    if (context.getNode().parameters.mode !== "each") return call(items);
+    const results = [];
+    for (const item of items) {
+      const [output] = await call([item]).catch((error) => {
+        if (!context.continueOnFail()) throw error;
+        return [[{ json: { error: error.message } }]];
+      });
+      results.push(...output.map(({ json }) => ({ json, pairedItem: item.pairedItem })));
+    }
+    return [results];
   },
 };
 
@@ -86,7 +103,15 @@ async function request(context, item) {
   const text = typeof body === "object" ? JSON.stringify(body) : body;
   const reply = await fetch(url, { method, body: text });
   const pairedItem = { item };
-  if (!reply.ok) return [{ json: { error: { message: `${reply.status} - refused` } }, pairedItem }];
+  const { neverError, fullResponse } = context.getNodeParameter(
+    "options.response.response",
+    item,
+    {},
+  );
+  if (!reply.ok && !neverError)
+    return [{ json: { error: { message: `${reply.status} - refused` } }, pairedItem }];
+  if (fullResponse)
+    return [{ json: { body: await reply.json(), statusCode: reply.status }, pairedItem }];
   if (!reply.headers.get("content-type").startsWith("image/")) {
     return [await reply.json()].flat().map((json) => ({ json, pairedItem }));
   }

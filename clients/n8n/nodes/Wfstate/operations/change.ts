@@ -9,16 +9,19 @@ import {
   WfstateError,
 } from "../../../core/errors.js";
 import { LOCK_SET } from "../../../core/holding.js";
+import { checkWayToSaveChange } from "../checks.js";
 import { isKept } from "../holds.js";
 import { Matcher } from "../matching.js";
 import type { LockNote } from "../notes.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { inWords } from "../parts.js";
 import { grouped, type Run } from "../run.js";
+import { Obstructed } from "../untold.js";
 import { acquire, lockFields, locksOf, newLock, release, save } from "./locks.js";
 import { putOff } from "./saving.js";
 
 export async function checkChange(run: Run): Promise<void> {
+  checkWayToSaveChange(run);
   const values = new Map<string, string>();
   const entries = run.readEach((fields) => {
     const entry = { ...lockFields(run, fields), value: fields.value("value", "Value") };
@@ -88,8 +91,7 @@ export async function saveChange(run: Run): Promise<void> {
       const { note, how } = match;
       const obstacle = matcher.parts(how).obstacleTo(note);
       if (!obstacle) return save(run, note, { value: note.value });
-      if (obstacle.isLoud)
-        throw new InvalidRequest(inWords(obstacle, ", so the change is not saved"));
+      if (obstacle.isLoud) throw new Obstructed(inWords(obstacle, ", so the change is not saved"));
       run.hint(inWords(obstacle, ", so a change is held back"));
       putOff(run, match, { value: note.value });
     });

@@ -9,6 +9,7 @@ import { Matcher } from "../matching.js";
 import { keyOfNote, type LockNote } from "../notes.js";
 import { isHigher, rankOf } from "../ordering.js";
 import { grouped, type Run } from "../run.js";
+import { type Choice, shortOf } from "./limits.js";
 import { acquire, lockFields, locksOf, newLock, save } from "./locks.js";
 import { putOff } from "./saving.js";
 import { reportStall } from "./stalls.js";
@@ -81,7 +82,17 @@ export async function saveCursor(run: Run): Promise<void> {
       if (hold?.kind !== "failed") {
         const earlier = ledgerOf(run).saves[keyOfNote(note)]?.request;
         const items = group.map(({ index }) => run.fields(index));
-        const request = chosen(items, earlier);
+        const choice = chosen(items, earlier);
+        const { execution } = matcher;
+        const arrived = group.flatMap(({ index }) => execution.placeOfInput(index) ?? []);
+        const value = shortOf(
+          execution,
+          unfinished.leftForLater(note),
+          arrived,
+          choice,
+          execution.shape.self.name,
+        );
+        const request = { value, ifGreater: choice.ifGreater };
         if (!hold) return save(run, note, request);
         putOff(run, match, request);
       }
@@ -96,13 +107,13 @@ export async function saveCursor(run: Run): Promise<void> {
 }
 
 /** `earlier` is what an earlier run of the node was held back from saving. */
-function chosen(items: Fields[], earlier?: Document): { value: unknown; ifGreater: boolean } {
+function chosen(items: Fields[], earlier?: Document): Choice {
   const last = items.at(-1);
   if (last?.get("keep") === "last")
-    return { value: last.value("value", "Value"), ifGreater: false };
+    return { value: last.value("value", "Value"), values: [], ifGreater: false };
   const values = items.map((fields) => fields.value("value", "Value"));
   if (earlier?.ifGreater) values.push(earlier.value);
   const ranked = values.map((value) => ({ value, rank: rankOf(value) }));
   const { value } = ranked.reduce((best, each) => (isHigher(each.rank, best.rank) ? each : best));
-  return { value, ifGreater: true };
+  return { value, values, ifGreater: true };
 }

@@ -2,11 +2,12 @@
 
 import type { INodeExecutionData } from "n8n-workflow";
 
-import { InvalidRequest, LeaseLost, outcomeOf, quoted } from "../../../core/errors.js";
+import { LeaseLost, outcomeOf, quoted } from "../../../core/errors.js";
 import { ERROR_LENGTH } from "../../../core/generated/limits.js";
 import { idOf, type IdWith } from "../../../core/ids.js";
 import { type Document, isDocument } from "../../../core/json.js";
 import { withoutSecrets } from "../../../core/secrets.js";
+import { checkWayFromTrigger } from "../checks.js";
 import type { RunOf } from "../ending.js";
 import type { End } from "../ends.js";
 import type { Fields } from "../fields.js";
@@ -17,6 +18,7 @@ import { type ClaimNote, keyOfNote } from "../notes.js";
 import { ONLY_OUTPUT } from "../outputs.js";
 import { inWords } from "../parts.js";
 import { grouped, type Run } from "../run.js";
+import { Obstructed } from "../untold.js";
 import { type Claim, claimReader, type Found } from "./claimed.js";
 import { withResults } from "./results.js";
 
@@ -27,6 +29,7 @@ const WAITS =
 
 export async function settle(run: Run): Promise<void> {
   const operation = run.operation as Settling;
+  if (operation === "once/confirm") checkWayFromTrigger(run);
   const claimsOf = claimReader(run);
   // Each of a thousand items can stand for the same thousand ids, so the first speaks for them all.
   const [firsts, followers] = [new Map<Found[], number>(), new Map<number, number>()];
@@ -83,7 +86,7 @@ export async function settle(run: Run): Promise<void> {
 
 function tellOf(run: Run, index: number, obstacle: End): void {
   const words = inWords(obstacle, ", so it is not confirmed");
-  if (obstacle.isLoud) run.fail([{ index }], new InvalidRequest(words));
+  if (obstacle.isLoud) run.fail([{ index }], new Obstructed(words));
   else run.hint(obstacle.kind === "waiting" ? WAITS : words);
 }
 
@@ -132,7 +135,7 @@ async function record(
   const plain = given.map((each) => idOf(each));
   letGo({ workflowId, set, token }, plain);
   for (const key of plain.map(keyOf)) {
-    settled[key] = true;
+    settled[key] = operation;
     delete confirms[key];
   }
   const parked = new Set("parked" in answer ? answer.parked : []);

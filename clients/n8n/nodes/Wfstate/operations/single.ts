@@ -16,6 +16,7 @@ import type { Slot } from "../notes.js";
 import { outputsOf } from "../outputs.js";
 import { inWords } from "../parts.js";
 import { type Run, workflowIn } from "../run.js";
+import { Obstructed } from "../untold.js";
 import type { Answer } from "../tries.js";
 import { claimReader } from "./claimed.js";
 import { fenced, slotReader } from "./fence.js";
@@ -54,7 +55,8 @@ export async function commit(run: Run): Promise<void> {
       const isBeside = obstacle?.kind === "waiting" && !obstacle.leadsToClose;
       if (obstacle && !isBeside) {
         const mend = obstacle.mend ?? "Gather the item's parts before the commit.";
-        throw new InvalidRequest(inWords({ ...obstacle, mend }, ", so nothing is committed"));
+        const words = inWords({ ...obstacle, mend }, ", so nothing is committed");
+        throw obstacle.kind === "waiting" ? new InvalidRequest(words) : new Obstructed(words);
       }
       if (run.rehearsal) return { operation: "once/claim", set: note.set, ids: [note.id] };
       if (note.standing === "preview") {

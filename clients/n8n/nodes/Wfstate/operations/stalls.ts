@@ -1,9 +1,10 @@
 /**
- * A cursor that has stopped because no row of its page gets to Save Cursor.
+ * A cursor that has stopped, because no row of its page gets to Save Cursor, or because a row with
+ * no claim keeps failing.
  *
- * No node runs then, so none can say so. Nor may the cursor just be moved on, since a filter may be
- * there to keep rows for later. So the end of such a run counts a failure against the cursor's lock,
- * and a later Read Cursor reports it.
+ * No node need run then, so none can say so. Nor may the cursor just be moved on, since a filter
+ * may be there to keep rows for later. So the end of such a run counts a failure against the
+ * cursor's lock, and a later Read Cursor, or `status`, reports it.
  */
 
 import type { Caller } from "../../../core/caller.js";
@@ -12,7 +13,7 @@ import { LOCK_SET } from "../../../core/holding.js";
 import type { RunOf } from "../ending.js";
 import type { End } from "../ends.js";
 import { briefly, letGo } from "../holds.js";
-import { does, rebuilds } from "../kinds.js";
+import { does, filters, opens, rebuilds } from "../kinds.js";
 import { ledgerOf } from "../ledger.js";
 import { Matcher } from "../matching.js";
 import { isOpen, keyOfNote, type LockNote } from "../notes.js";
@@ -22,14 +23,15 @@ import { hasSaved } from "./locks.js";
 
 // After one such run, a source with no pages may well have a row that gets through.
 const STALLS_BEFORE_FAILING = 2;
+const REPEATS = "Each run repeats the same rows, because of one of them:";
 
 export async function recordStalls(run: Run, runOf: RunOf): Promise<void> {
   const parts = new Matcher<LockNote>(run, "cursor", false).parts("item");
   for (const place of parts.execution.everyPlace()) {
     const note = parts.execution.noteAt(place);
     if (note?.kind !== "cursor" || !isOpen(note)) continue;
-    const isHeldBack = keyOfNote(note) in ledgerOf(run).saves;
-    const error = hasSaved(run, note) ? undefined : stallOf(parts, note, isHeldBack);
+    const due = ledgerOf(run).saves[keyOfNote(note)];
+    const error = hasSaved(run, note) ? undefined : (due?.refusal ?? stallOf(parts, note, !!due));
     if (!error && !note.stalls) continue;
     const caller = briefly(await runOf(place.node).caller(note.workflowId));
     await outcomeOf(error ? count(caller, note, error) : startAnew(caller, note));
@@ -42,6 +44,8 @@ export async function reportStall(run: Run, caller: Caller, note: LockNote, inde
   if (!run.rehearsal && (note.stalls ?? 0) >= STALLS_BEFORE_FAILING) {
     const request = { space: "once", set: LOCK_SET, ids: [note.id] } as const;
     const [lock] = (await caller.call("workflow/inspect", request)).entries as { error?: string }[];
+    // The send may work this time, so the count goes on, and `status` reports it.
+    if (lock?.error?.startsWith(REPEATS)) return;
     // Kept, since Retry On Fail would otherwise find the count cleared and hide the message.
     answers[index] = { output: "", reply: { error: lock?.error } };
     await startAnew(caller, note);
@@ -53,7 +57,18 @@ export async function reportStall(run: Run, caller: Caller, note: LockNote, inde
 
 function stallOf(parts: Parts<LockNote>, note: LockNote, isHeldBack: boolean): string | undefined {
   const { record, shape } = parts.execution;
-  if (record.resultData.error || parts.obstacleTo(note)) return undefined;
+  if (record.resultData.error) return undefined;
+  // A claim keeps its own count of failures, which `status` reports.
+  const isClaimed = ({ at }: End) =>
+    shape.before(at, opens).some((node) => does(node, "once/claim"));
+  const failed = parts.endsOf(note).find((end) => end.kind === "failed" && !isClaimed(end));
+  if (failed && !(note.waitsForFiltered && filters(failed.at))) {
+    return (
+      `${REPEATS} ${failed.why}. Put Claim and ` +
+      "Confirm around the send, so that only that row is repeated, and Fail can park it."
+    );
+  }
+  if (parts.obstacleTo(note)) return undefined;
   const saveAfter = ({ at }: End) => shape.after(at).find((node) => does(node, "cursor/save"));
   const ends = parts.endsOf(note).filter(saveAfter);
   if (isHeldBack) {

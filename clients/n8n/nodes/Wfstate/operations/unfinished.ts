@@ -6,7 +6,7 @@ import type { INode } from "n8n-workflow";
 import { InvalidRequest, quoted } from "../../../core/errors.js";
 import type { End } from "../ends.js";
 import type { Place } from "../execution.js";
-import { does, filters } from "../kinds.js";
+import { does, filters, isStock, takesOnlyFirst } from "../kinds.js";
 import { Lineage } from "../lineage.js";
 import { Matcher } from "../matching.js";
 import { type ClaimNote, keyOfNote, type LockNote, type Note } from "../notes.js";
@@ -48,7 +48,9 @@ export class Unfinished {
     if (cut?.isLoud) {
       throw new InvalidRequest(
         `The cursor would pass rows that ${quoted(cut.at.name)} leaves out. ` +
-          "Wire Save Cursor after that node, and not before it.",
+          (takesOnlyFirst(cut.at)
+            ? cut.mend
+            : "Wire Save Cursor after that node, and not before it."),
       );
     }
     const end =
@@ -73,6 +75,19 @@ export class Unfinished {
       this.finished[batchOf(group[0])] = true;
     }
     return undefined;
+  }
+
+  /** The rows that have no claim, and that Limit or Execute Once has left for a later run. */
+  leftForLater(cursor: LockNote): End[] {
+    const { shape } = this.parts.execution;
+    const gates = shape.nodes.filter(
+      (node) => (isStock(node, "limit") || takesOnlyFirst(node)) && shape.gatesTheWork(node),
+    );
+    return this.parts
+      .endsOf(cursor)
+      .filter(
+        ({ kind, at, place }) => kind === "cut" && gates.includes(at) && !this.isClaimed(place),
+      );
   }
 
   /** Whether Save Cursor gets the rows from before the node that turned this one away. */
