@@ -31,6 +31,8 @@ _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIG
 # A call hands the interpreter over at each read and write. While another thread parses a large
 # request, it waits this long to get it back. Python's own 5 ms would make every call crawl.
 _SWITCH_SECONDS = 0.0001
+# Python's own 700 is fewer than one group of writes has in use, so it would find little to free.
+_OBJECTS_BETWEEN_COLLECTIONS = 5000
 
 
 class Options(NamedTuple):
@@ -66,6 +68,7 @@ def run(options: Options) -> None:
             raise CannotStart(f"Cannot start on {options.folder.path}: {reason}") from None
         # All that is loaded by now stays, so the collector need not go through it again and again.
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         http.run([listener])
 
 
