@@ -107,7 +107,7 @@ def test_a_history_is_erased_in_as_few_commits_as_a_partition_takes(
     for _ in range(41):
         plain.ok("state/set", key="k", value=value)
     history = KeyHistory(Workflow("acme", "wf"), digest("k"))
-    carry_out(Engine(api.services), Upkeep(history, None, [], erased_through=40))
+    carry_out(Engine(api.services), Upkeep(history, None, [], erased_through=40), {})
     assert max(partition.units) <= MOST_UNITS
     assert len(partition.units) == commits
     assert [each["version"] for each in plain.ok("state/history", key="k")["versions"]] == [41]
