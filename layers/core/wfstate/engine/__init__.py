@@ -1,1 +1,1 @@
-"""Transactions, key spaces, and the two ports that storage stands behind."""
+"""The unit of work, and what it holds: keys, ids, items, receipts and history."""

@@ -16,7 +16,7 @@ class ClaimTally:
         self._first_two: dict[Claim, UnitOfWork] = {}
 
     def add(self, claim: Claim, unit: UnitOfWork) -> list[Claim]:
-        """Returns up to two of the request's other claims, from this commit or an earlier one."""
+        """Note a claim, and return up to two others that the request has made so far."""
         standing = {
             each: made_in
             for each, made_in in self._first_two.items()

@@ -1,12 +1,14 @@
-"""The list of an owner's workflows.
+"""The list of an owner's workflows. Each workflow has one row in it, called its listing.
 
-A workflow that is being deleted stays listed, with a mark, which a write clears. It is unlisted
-only while its key counts are empty, and the key that ends their emptiness checks the listing, so a
-workflow with keys is always listed. Once ids are not counted, and a check in each of their commits
-would make every claim contend for one row: one written during a delete may survive unlisted.
+A delete marks the listing, and a write clears the mark. The listing is removed only while the
+workflow's key counts are empty, and the commit that creates a first key checks the listing. So a
+workflow that has keys is always listed.
 
-The listing also says whether the workflow's failed and parked ids are all in their indexes. They
-are if this release made it. An earlier release kept no such index.
+Ids have no such guarantee, and one that is written during a delete may survive in an unlisted
+workflow. To check the listing in each of their commits would make all claims compete for one row.
+
+The listing also says whether all the workflow's failed and parked ids are in their indexes. They
+are from the start if this release made the listing, but earlier releases kept no such indexes.
 """
 
 from wfstate.engine.key_count import KeyCount
@@ -35,12 +37,12 @@ def is_indexed(listing: Row | None) -> bool:
 
 
 def indexed_through(listing: Row) -> str | None:
-    """The name of the last record that has been indexed, while there are more."""
+    """The name of the last record that has been indexed, if the indexing is unfinished."""
     return listing.fields.get("indexedThrough")
 
 
 def note_indexed_through(name: str | None, workspace: Workspace) -> None:
-    """None is for the end."""
+    """Record how far the indexing has got. A `name` of None means that it is finished."""
     if not is_indexed(workspace.unit.peek(workspace.workflow.listing)):
         _amend(workspace, indexedThrough=name, indexed=None if name else True)
 

@@ -32,10 +32,10 @@ class Engine:
         queue: Address | None = None,
         keeps_reads: bool = False,
     ) -> T:
-        """Run `decide` and commit what it asks for, again and again until a commit holds.
+        """Run `decide` and commit its writes, starting again until a commit lands.
 
-        `known` rows, read a moment ago, spare the first attempt its read. `queue` is the row that
-        writers are likely to contend for. Those that one process serves wait for each other.
+        `known` has rows that were read a moment ago, which the first attempt need not read again.
+        `queue` is a row that others probably write too. Its writers in one process take turns.
         With `keeps_reads`, the first commit that is rejected is decided again without a new read.
         """
         backoff = self.store.backoff()
@@ -52,7 +52,8 @@ class Engine:
                     return self._attempt(unit, decide)
                 except (Rejected, Stale) as failure:
                     if unit.presumed.keys() & failure.found.keys():
-                        # What came back is the read that was skipped, so `now` stands.
+                        # The failure returned the rows whose read was skipped, so the next attempt
+                        # uses those, and keeps the same `now`.
                         known = known | failure.found
                         continue
                     if keeps_reads and isinstance(failure, Rejected):

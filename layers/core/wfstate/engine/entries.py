@@ -1,4 +1,4 @@
-"""A key's stored row: an entry with a value, or the tombstone that remembers its version."""
+"""A key's stored row: either an entry, which has a value, or a tombstone with the last version."""
 
 from typing import Literal, NamedTuple
 
@@ -44,18 +44,21 @@ def live_entry(row: Row | None, now: int) -> Entry | None:
 
 
 def written_at(row: Row) -> int:
-    # A tombstone from the first release says only when it may be purged.
+    # The first release's tombstones have no `updatedAt`, so it is worked out from their purge time.
     return int(row.fields.get("updatedAt", (row.purge_at or 0) * 1000 - VERSION_MEMORY_MS))
 
 
 def erased_in_this_unit(workspace: Workspace, row: Row | None) -> int | None:
-    """A commit's last write to a key carries its erasure, since the stream sees no other."""
+    """The version up to which this unit of work has erased the key's history, if it has.
+
+    The stream sees only a commit's last write to a key, so that write must repeat the erasure.
+    """
     is_ours = row is not None and row.stamp == workspace.unit.stamp
     return row.fields.get("erasedThrough") if row and is_ours else None
 
 
 def leave_tombstone(workspace: Workspace, address: Address, reason: Reason) -> None:
-    """An entry that native TTL took needs none, but must still be absent at the commit."""
+    """A row that DynamoDB has purged needs no tombstone, but must still be absent at the commit."""
     unit = workspace.unit
     if row := unit.read(address):
         version, is_erased = row.fields["version"], reason == "erased"

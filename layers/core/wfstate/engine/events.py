@@ -1,4 +1,4 @@
-"""The events that a change to a stored row amounts to. None has a value, a payload or an error."""
+"""The events that a change to a row causes. No event has a value, a payload or an error."""
 
 from typing import Any, NamedTuple
 
@@ -48,7 +48,8 @@ def _of_id(address: Address, old: Row | None, new: Row) -> list[Event]:
     set_name, id_name = once_parts(address.name)
     detail = {"set": set_name, "id": after.long_id or id_name}
     is_new = after.added_in is not None and new.was_written_in(after.added_in)
-    # A worker that was woken when a held item was replaced could not take it then.
+    # An item that was replaced while it was held is announced again when it comes free, because a
+    # worker that the first event woke could not take it.
     waits_again = after.status == "waiting" and before is not None and before.status == "claimed"
     happened = {
         "Item Added": is_new or waits_again,

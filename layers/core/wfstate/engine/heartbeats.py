@@ -26,7 +26,7 @@ class StoredHeartbeat:
         self.last = beat_in(workspace.unit.read(address))
 
     def beat(self, name: str, within_ms: int) -> int:
-        """Returns when the next is due."""
+        """Record a heartbeat, and return the time when the next one is due."""
         unit = self._workspace.unit
         # A slow call can read a beat that came after it read the clock.
         now = max(unit.now, self.last.last_at if self.last else 0)

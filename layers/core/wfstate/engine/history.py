@@ -1,7 +1,8 @@
 """The values that a `state` key had before: what each change stores, and how they are read.
 
-Changes reach `upkeep_for` from the table's stream, at least once and late, or locally from each
-commit. So what may be shown is decided when it is read, and never by what is still stored.
+On AWS, changes reach `upkeep_for` from the table's stream, late and perhaps more than once. On
+SQLite they come from each commit. A version may still be stored when it should be gone, so the
+reader decides which versions may be shown.
 """
 
 from collections.abc import Sequence
@@ -34,7 +35,7 @@ class KeyHistory(NamedTuple):
         return Address(self.workflow.history_partition, name)
 
     def page_from(self, engine: Engine, version: int, size: int) -> tuple[list[Entry], bool]:
-        """What is stored of this version and the earlier ones, and whether there may be more."""
+        """Read a page of this version and earlier ones, and say whether there may be more."""
         partition, after = self.address(version + 1)
         page = engine.store.query(partition, self.prefix, after, size)
         return [Entry(row) for row in page.rows.values()], page.resume_after is not None
@@ -52,23 +53,24 @@ def erased_through(erasure: Row | None, now: int) -> int:
 
 
 class Upkeep(NamedTuple):
-    """What one change to a key asks of its history. Doing it twice does no harm."""
+    """What must be done to a key's history after one change. Doing it twice does no harm."""
 
     history: KeyHistory
     kept: Row | None
     """The value that was replaced or deleted."""
     surplus: Sequence[int]
-    """The versions that are now too many. DynamoDB charges more to delete one than to store it
-    until TTL does, so there they are only hidden."""
+    """The versions that are now over the limit. On DynamoDB they are only hidden, because it costs
+    more to delete one than to store it until it is purged."""
     erased_through: int
-    """Every version up to this one goes, or none if it is 0."""
+    """Every version up to this one must be erased. It is 0 if there is nothing to erase."""
 
 
 def upkeep_for(address: Address, old: Row | None, new: Row, days: int) -> Upkeep | None:
     if old is None or not address.name.startswith(STATE) or not (workflow := Workflow.of(address)):
         return None
     erased = new.fields.get("erasedThrough", 0)
-    # A commit can write a key more than once. With history off, TTL removes what was kept before.
+    # A commit can write a key more than once, so one change can add several versions. If history is
+    # switched off, the versions that were kept before are left to be purged.
     versions = range(old.fields["version"] + 1, new.fields["version"] + 1) if days else ()
     surplus = [version - HISTORY_VERSIONS for version in versions if version > HISTORY_VERSIONS]
     kept = None if erased else _kept(old, new, days)
@@ -78,10 +80,10 @@ def upkeep_for(address: Address, old: Row | None, new: Row, days: int) -> Upkeep
 
 
 def carry_out(engine: Engine, upkeep: Upkeep, erased: dict[KeyHistory, int]) -> None:
-    """For a store that does not do it in the change's own commit.
+    """Update a history, for a store that does not do so in the commit that changed the key.
 
-    `erased` remembers, for one batch of changes, how far each history has been erased. An erasure
-    that comes after it was read has a change of its own in a later batch.
+    `erased` remembers how far each history has been erased, for one batch of changes. That is safe
+    because an erasure that comes after the read arrives as a change in a later batch.
     """
     history, kept = upkeep.history, upkeep.kept
     if kept and history not in erased:
@@ -96,7 +98,10 @@ def carry_out(engine: Engine, upkeep: Upkeep, erased: dict[KeyHistory, int]) -> 
 
 
 def hand_on(history: KeyHistory, unit: UnitOfWork) -> None:
-    """Leave the rest of an erasure to the stream's record of this write, so others get a turn."""
+    """Leave the rest of a long erasure for later, so that other changes get a turn.
+
+    This write appears in the stream, and `rest_of_erasure` then carries on from it.
+    """
     address = history.workflow.erasure(history.key_hash)
     if erasure := unit.read(address):
         unit.put(
@@ -134,7 +139,7 @@ def _keep(history: KeyHistory, kept: Row, unit: UnitOfWork) -> None:
 
 
 def _delete_what_fits(history: KeyHistory, entries: list[Entry], unit: UnitOfWork) -> list[Entry]:
-    """Returns the rest."""
+    """Delete as many versions as fit in this commit, and return the others."""
     for count, entry in enumerate(entries):
         if not unit.has_room:
             return entries[count:]

@@ -14,7 +14,7 @@ def with_its_lapse(record: IdRecord, now: int) -> IdRecord:
 
 
 def is_to_blame(record: IdRecord, now: int) -> bool:
-    """It has lapsed, and neither another id nor an earlier payload can be the cause."""
+    """Whether the claim has lapsed, and no other id or earlier payload can have been the cause."""
     return record.status_at(now) == "lapsed" and record.is_alone and not record.replaced
 
 

@@ -1,6 +1,6 @@
-"""The parts that come with an id: its large values, and its entries in the indexes of ids.
+"""An id's parts, which are the rows for its large values and for its entries in the indexes.
 
-Each changes only in the same commit as the id's record, whose condition covers it.
+A part changes only in the same commit as the id's record, so it needs no condition of its own.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from wfstate.store.port import Address, Row
 
 
 def part_address(workflow: Workflow, record_address: Address, kept: Kept) -> Address | None:
-    """None for a value or a result that is in the record itself."""
+    """Where a value or a result is stored, or None if it is in the record itself."""
     name = kept.part_name
     return workflow.kept(*once_parts(record_address.name), name) if name else None
 
@@ -25,7 +25,7 @@ def text_in(part: Row | None) -> str | None:
 
 
 def entry_kept_until(record: IdRecord) -> int | None:
-    """Rounded up to a day, so that a renewal seldom has to write an entry in an index again."""
+    """An index entry's purge time is rounded up to a day, so a renewal seldom has to rewrite it."""
     return record.kept_until and -(-record.kept_until // DAY_MS) * DAY_MS
 
 
@@ -44,7 +44,11 @@ class IdParts(NamedTuple):
     def follow(
         self, stored: IdRecord | None, replaced: IdRecord | None, new: IdRecord | None
     ) -> None:
-        """Bring the parts into line with a new record. `replaced` may be this unit's own write."""
+        """Update the parts to match the record `new`.
+
+        `stored` is the record in the store. `replaced` is the one that `new` replaces, which
+        differs from `stored` if this unit of work has already written the id.
+        """
         unit, had, wanted = self.workspace.unit, self._parts(replaced), self._parts(new)
         for address, kept in had.items():
             if address not in wanted:
@@ -56,7 +60,8 @@ class IdParts(NamedTuple):
         old = replaced or new
         # A part is purged with its record, so it is written again whenever that time moves.
         text_is_due = old.kept_until != new.kept_until
-        # An earlier release makes no entry for a failure, so each new failure makes sure of it.
+        # An earlier release makes no index entry for a failure, so each new failure writes it
+        # again.
         entry_is_due = (
             entry_kept_until(old) != entry_kept_until(new) or old.failures != new.failures
         )
@@ -67,7 +72,7 @@ class IdParts(NamedTuple):
                 unit.put_part(address, {}, entry_kept_until(new), new.format)
 
     def _parts(self, record: IdRecord | None) -> dict[Address, Kept | None]:
-        """Each with what it holds. An entry in an index holds nothing."""
+        """Map each of a record's parts to what it holds, which is None for an index entry."""
         if record is None:
             return {}
         workflow, parts = self.workspace.workflow, dict[Address, Kept | None]()

@@ -45,44 +45,46 @@ class IdRecord(NamedTuple):
     holder: str | None = None
     attempts: int = 0
     expires_at: int | None = None
-    """The end of a claim's lease, of a failure's delay, or of a done id's memory."""
+    """When a claim's lease ends, a failure's delay ends, or a done id is forgotten."""
     updated_at: int = 0
     run_id: str | None = None
     failures: int | None = None
     error: str | None = None
     slide_ms: int | None = None
     long_id: str | None = None
-    """The whole id, where its name holds only the start."""
+    """The whole id, if it is so long that the row's name has only its start."""
     added_in: str | None = None
-    """Of an item: the stamp of the commit that added it, which its payload has too."""
+    """The stamp of the commit that added the item. The row of its payload has the same stamp."""
     payload_bytes: int | None = None
     due: str | None = None
-    """Of an item that is not parked: its position in the set's index."""
+    """The item's position in the index that Take reads. A parked item has none."""
     value: Kept | None = None
     """What the source showed when the id was last confirmed."""
     result: Kept | None = None
     pending: Kept | None = None
-    """The value that its Confirm is to store."""
+    """The value that the id will have once it is confirmed."""
     removing: bool | None = None
-    """Its Confirm is to forget it."""
+    """Whether the id is gone from its source, so that a Confirm will forget it."""
     must_repeat: bool | None = None
-    """A stalled run may have undone its holder's work, so only a later claim can finish it."""
+    """Whether only a later claim can finish the id, because a run that had lost it may have undone
+    the holder's work."""
     not_before: int | None = None
-    """Of an item: the end of the delay that it was added with, whatever its status."""
+    """When the delay that the item was added with ends. It applies whatever the status is."""
     replaced: bool | None = None
-    """Of an item: its holder took an earlier payload, and so cannot finish this one."""
-    # The rest are notes in the row's stamp. An earlier release refuses a field that it does not
-    # know, but it takes a note for more random text, and drops it when it rewrites the row.
+    """Whether the item's holder took an earlier payload, and so cannot finish this one."""
+    # The remaining attributes are stored as notes in the row's stamp. An earlier release refuses a
+    # field that it does not know, but it reads a note as more random text, and drops it when it
+    # rewrites the row.
     is_alone: bool = False
-    """Of a claim: its request claimed no other id."""
+    """Whether the request that claimed this id claimed no other."""
     failed_at: int | None = None
     """When its last failure was counted."""
     held_since: int | None = None
-    """When its holder took it. A claim has this once it is renewed, and a lock has it always."""
+    """When its holder took it. A lock always has this, and another claim once it is renewed."""
 
     @property
     def free_at(self) -> int:
-        """Of an id that is neither done nor parked."""
+        """When the id can next be claimed. This means nothing for a done or a parked id."""
         return max(self.expires_at or 0, self.not_before or 0)
 
     @property
@@ -111,7 +113,7 @@ class IdRecord(NamedTuple):
 
     @property
     def has_parts(self) -> bool:
-        """Apart from those of an item."""
+        """Whether it may have rows for large values or index entries, apart from an item's."""
         return self.has_failed or self.is_held_for_long or not self.is_plain
 
     @property
@@ -120,7 +122,7 @@ class IdRecord(NamedTuple):
 
     @property
     def indexes(self) -> list[IndexName]:
-        """Those that list it. It stays among the failed while it is being tried again."""
+        """The indexes that list this id. A failed id stays listed while it is tried again."""
         listing: list[IndexName] = ["pending"] if self.is_pending else []
         if self.has_failed:
             listing.append("parked" if self.status == "parked" else "failed")
@@ -138,17 +140,17 @@ class IdRecord(NamedTuple):
 
     @property
     def granted_at(self) -> int:
-        """When its lease began, or 0 if it is no claim."""
+        """When its lease was last granted or renewed, or 0 if it is not claimed."""
         return self.updated_at if self.status == "claimed" else 0
 
     @property
     def taken_at(self) -> int:
-        """Of a claim. Renewals do not move it."""
+        """When its holder first took the claim. Renewals do not change this."""
         return self.held_since or self.updated_at
 
     @property
     def format(self) -> int:
-        """An earlier release would misread these, or drop them when it rewrote the id."""
+        """The earliest format whose readers would neither misread nor drop any of its fields."""
         if not self.is_plain:
             return VALUES_FORMAT
         if self.not_before or self.replaced:
@@ -200,7 +202,8 @@ def record_in(row: Row | None) -> IdRecord | None:
         for name, value in row.fields.items()
     }
     if "failures" in attributes:
-        # Where there is no note, the last failure was no later than this.
+        # Unless a note gives the time of the last failure, the time of the last write stands in for
+        # it.
         attributes["failed_at"] = attributes["updated_at"]
     for note in row.stamp.split("+")[1:]:
         name, _, time = note.partition("=")
@@ -210,6 +213,6 @@ def record_in(row: Row | None) -> IdRecord | None:
 
 
 def remembered(row: Row | None, now: int) -> IdRecord | None:
-    """The id's record, unless it is forgotten or only waits to be purged."""
+    """The id's record, or None if it was forgotten, or has expired and is not yet purged."""
     record = record_in(row)
     return record if record and is_live(record.kept_until, now) else None

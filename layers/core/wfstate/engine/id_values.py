@@ -7,7 +7,7 @@ from wfstate.engine.kept import Kept
 
 
 class Said(NamedTuple):
-    """What a request says of one id. None is for what it leaves out, and is not JSON's null."""
+    """What a request says about one id. None means that a member was left out, and is not null."""
 
     value: Kept | None = None
     result: Kept | None = None
@@ -25,14 +25,14 @@ NOTHING_SAID = Said()
 
 
 def intending(record: IdRecord, said: Said) -> IdRecord:
-    """With the change that its Confirm is to make, if `said` names one."""
+    """Add the new value or the removal that `said` names, for a Confirm to apply."""
     if not said.is_about_the_source:
         return record
     return record._replace(pending=said.value, removing=said.is_gone or None)
 
 
 def afresh(record: IdRecord) -> IdRecord:
-    """For a run that has not been told what the last one was doing, and starts the work again."""
+    """Drop the pending change, for a run that was not told of it and starts the work again."""
     if not record.is_pending:
         return record
     return record._replace(pending=None, removing=None, must_repeat=None)
@@ -43,12 +43,12 @@ def with_result(record: IdRecord, said: Said) -> IdRecord:
 
 
 def without_value(record: IdRecord) -> IdRecord:
-    """For an id that becomes an item, whose payload then says what there is to do."""
+    """Drop the values of an id that becomes an item, since its payload now says what to do."""
     return afresh(record)._replace(value=None)
 
 
 def to_be_repeated(record: IdRecord, now: int) -> IdRecord:
-    """Unfinished, and such that the Confirm of its present holder does not finish it."""
+    """Make the id unfinished, in such a way that its present holder's Confirm cannot finish it."""
     if record.status == "done":
         record = record._replace(status="released", expires_at=now, slide_ms=None, updated_at=now)
     pending = None if record.removing else record.pending or record.value
@@ -56,7 +56,7 @@ def to_be_repeated(record: IdRecord, now: int) -> IdRecord:
 
 
 def have_the_same(one: IdRecord, other: IdRecord | None) -> bool:
-    """Whether their values and results are the same, to the letter."""
+    """Whether two records have the same values and result, compared as text."""
 
     def texts(record: IdRecord) -> list[str | None]:
         kept = (record.value, record.result, record.pending)

@@ -30,7 +30,10 @@ _NEW = IdRecord("waiting")
 
 
 def catch_up_with_leases(unit: UnitOfWork, subjects: Iterable[Address]) -> None:
-    """The steps of a commit share one time, which is not before any lease that they meet began."""
+    """Move the unit's time forward, if need be, to the start of the latest lease on these ids.
+
+    The steps of a commit share one time, which must not be before a lease that they read began.
+    """
     for address in subjects:
         if address.name.startswith(ONCE) and (record := record_in(unit.peek(address))):
             unit.now = max(unit.now, record.granted_at)
@@ -40,11 +43,11 @@ class StoredId:
     def __init__(
         self, workspace: Workspace, address: Address, once_id: str | None = None, rank: int = 0
     ) -> None:
-        """`rank` orders the items that one call makes free."""
+        """`rank` decides the order of the items that one call makes free."""
         self._workspace, self._address, self._rank = workspace, address, rank
         self._parts = items.Parts(workspace, address)
         unit = workspace.unit
-        # `_written` is also set for a record that only waits to be purged.
+        # Unlike `record`, `_written` is also set for an id that has expired but is not yet purged.
         self._written = record = record_in(unit.read(address))
         self._set_name, self._name = once_parts(address.name)
         self.id = once_id or (record and record.long_id) or self._name
@@ -53,7 +56,7 @@ class StoredId:
         self.now = max(unit.now, record.granted_at if record else 0)
         self.record = record if record and unit.is_live(record.kept_until) else None
         if self.record and self.record.status != "released":
-            unit.is_live(self.record.expires_at)  # the status holds only until then
+            unit.is_live(self.record.expires_at)  # The status is true only until then.
         if self.record and self.record.not_before:
             unit.is_live(self.record.not_before)
 
@@ -81,13 +84,16 @@ class StoredId:
         return max((self.record or _NEW).free_at, self._barred_until(holder))
 
     def _barred_until(self, holder: str) -> int:
-        """A slow copy of the request that took an earlier payload must not take this one unseen,
-        since a resent Confirm would then finish it."""
+        """Until when this holder may not take the item again, or 0 if it may.
+
+        A slow copy of the request that took an earlier payload must not take the new one. Nobody
+        would see that payload, and a resent Confirm would then record it as done.
+        """
         is_barred = self.record and self.was_settled_by(holder)
         return self.record.updated_at + CALL_OVER_MS if self.record and is_barred else 0
 
     def was_settled_by(self, holder: str) -> bool:
-        """This holder's claim is over, and the item waits with a newer payload."""
+        """Whether this holder's claim is over, and the item waits with a newer payload."""
         return self.status == "waiting" and self.was_last_taken_by(holder)
 
     @property
@@ -100,14 +106,14 @@ class StoredId:
         return self._workspace.unit.is_live(time)
 
     def is_changed_by(self, said: Said) -> bool:
-        """It is done, and the source now shows something else, so it is new again."""
+        """Whether the id is done but the source now shows something else, so it is new again."""
         return self.record is not None and self.status == "done" and said.differs_from(self.record)
 
     def was_last_taken_by(self, holder: str) -> bool:
         return (self.record.holder if self.record else self.removed_by) == holder
 
     def is_held_by(self, holder: str) -> bool:
-        """Its latest claim is this holder's and is unfinished, though the lease may have ended."""
+        """Whether this holder has the id's latest claim, unfinished. The lease may have ended."""
         return self.status in ("claimed", "lapsed") and self.was_last_taken_by(holder)
 
     def payload(self) -> Json:
@@ -119,7 +125,7 @@ class StoredId:
         return payload
 
     def read(self, kept: Kept) -> Json:
-        """One of its record's values, or its result."""
+        """Read the id's value, its pending value or its result."""
         content: Json = values.loads(IdParts(self._workspace, self._address).text_of(kept))
         return content
 
@@ -138,14 +144,14 @@ class StoredId:
         return self._move(self.record or _NEW, expires_at=self.now + lease_ms)
 
     def has_lapsed_too_often(self, most_failures: int | None) -> bool:
-        """A lapse is counted when the next run comes, since its own run may yet finish the id."""
+        """A lapse is counted only when the next run comes, because the late run may yet finish."""
         record = self.record or _NEW
         return id_failures.is_to_blame(record, self.now) and id_failures.has_failed_too_often(
             id_failures.with_its_lapse(record, self.now), most_failures
         )
 
     def park_for_its_lapse(self) -> None:
-        """It keeps the holder and the run id of the run that died."""
+        """The record keeps the holder and the run id of the run that died."""
         record = id_failures.parked(id_failures.with_its_lapse(self.record or _NEW, self.now))
         self.put(record._replace(updated_at=self.now))
 
@@ -173,7 +179,7 @@ class StoredId:
             self._wait_again(record)
         elif record.must_repeat:
             unfinished = id_values.to_be_repeated(done, self.now)
-            # The resend of such a Confirm finds its work done, and writes nothing.
+            # A resend of this Confirm finds the record as it should be, and writes nothing.
             if self.status != "released" or not id_values.have_the_same(unfinished, self.record):
                 self._move(unfinished)
         elif record.removing:
@@ -182,13 +188,16 @@ class StoredId:
             self._move(done)
 
     def keep_result(self, said: Said) -> None:
-        """It changes nothing else, and writes nothing for a resend."""
+        """Store the result and change nothing else. A resend writes nothing."""
         record = self.record and id_values.with_result(self.record, said)
         if record and not id_values.have_the_same(record, self.record):
             self.put(record)
 
     def distrust(self) -> None:
-        """A run acted on the id after losing it, and may have written over a newer value."""
+        """Have the id handled again, because a run acted on it after it had lost its claim.
+
+        That run may have written over a newer value.
+        """
         record = self.record
         if record is None and (remover := self.removed_by):
             record = IdRecord("done", remover, attempts=1, removing=True)
@@ -196,12 +205,15 @@ class StoredId:
             self.put(id_values.to_be_repeated(record, self.now))
 
     def slide(self, ttl_ms: int | None = None) -> None:
-        """Keep a sliding id for at least one more ttl, with at most one write in each."""
+        """Remember a sliding id for at least one more TTL.
+
+        Each write extends it to two TTLs from now, so it needs at most one write in each TTL.
+        """
         if slid := self.slid(ttl_ms):
             self.put(slid)
 
     def slid(self, ttl_ms: int | None) -> IdRecord | None:
-        """What sliding would write, if anything."""
+        """The record that `slide` would write, or None if no write is needed."""
         record = self.record
         if record and record.status == "done" and (slide_ms := ttl_ms or record.slide_ms):
             last_moment = self.now + slide_ms - 1
@@ -235,7 +247,7 @@ class StoredId:
         self.release()
 
     def add(self, payload: Json, not_before: int | None, record: IdRecord | None = None) -> None:
-        """Make the id an item. It keeps its standing, unless `record` gives another."""
+        """Make the id an item. It keeps its present record, unless `record` gives another."""
         text = None if payload is None else values.dumps(payload)
         replaced_size = (self.record or _NEW).payload_bytes or 0
         standing = record or self.record or _NEW._replace(run_id=self._workspace.run_id)
@@ -264,13 +276,13 @@ class StoredId:
         due = self._position_of(record, position)
         if (long_id, not_before, due) != (record.long_id, record.not_before, record.due):
             record = record._replace(long_id=long_id, not_before=not_before, due=due)
-        # Were it purged at once, a late copy of the write that made it could make it again.
+        # If the row were purged at once, a late copy of the write that made it could make it again.
         keep_until = record.kept_until and max(record.kept_until, self.now + LATE_COPY_MS)
         ends_a_claim = (self._written or _NEW).status == "claimed" != record.status
         self._follow(record)
         unit = self._workspace.unit
         unit.put(self._address, record.fields(), keep_until, record.format, record.note)
-        if not ends_a_claim:  # which has listed the workflow already
+        if not ends_a_claim:  # The claim has listed the workflow already.
             directory.ensure_listed(self._workspace)
         return record
 
@@ -307,7 +319,7 @@ class StoredId:
         return not others
 
     def _wait_again(self, record: IdRecord) -> None:
-        """However its holder's run ended, that says nothing of the newer payload."""
+        """Make the item wait again, since the outcome of the run was about an earlier payload."""
         self._move(record, status="waiting", expires_at=None, attempts=0)
 
     def _move(self, record: IdRecord, **changes: Any) -> IdRecord:
@@ -320,7 +332,7 @@ class StoredId:
         )
 
     def _held_since(self) -> int | None:
-        """A new claim has none, so that a long lease alone does not cost an entry in an index."""
+        """Only a lock or a renewed claim gets this, so a long lease alone costs no index entry."""
         if self.record and self.status == "claimed":
             return self.record.taken_at
         return self.now if self._set_name == LOCK_SET else None
@@ -335,7 +347,7 @@ class StoredId:
         if imported and free_at == self.now >= items.time_in(imported):
             return imported
         if record.status_at(self.now) == "claimed":
-            # Those that lapse together come back shuffled, in case one of them killed its runner.
+            # Items that lapse together come back shuffled, in case one of them crashed the run.
             return items.position_at(free_at, digest(self._workspace.unit.stamp, self.id)[:5])
         return items.position_at(free_at, f"{self._rank:05}")
 

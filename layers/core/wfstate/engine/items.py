@@ -31,11 +31,11 @@ class IndexEntry(NamedTuple):
     position: str
     id_name: str
     size: int
-    """Of the id and the payload, as JSON."""
+    """The size of the id and the payload, in bytes of JSON."""
 
     @property
     def most_id_bytes(self) -> int:
-        """As JSON. The name of a long id does not show its length."""
+        """The most bytes that the id can take as JSON. A long id's name hides its length."""
         is_whole = name_of_id(self.id_name) == self.id_name
         return values.size_of(self.id_name) if is_whole else self.size
 
@@ -50,7 +50,7 @@ def size_of_item(once_id: str, record: IdRecord) -> int:
 
 
 def payload_text(record: IdRecord, stored: Row | None) -> str | None:
-    """None if `stored` is not this record's payload: the two are not read at one instant."""
+    """Returns None if `stored` is another payload. The two rows are not read at one instant."""
     if not record.payload_bytes:
         return "null"
     return stored.fields["payload"] if stored and stored.stamp == record.added_in else None
@@ -70,7 +70,7 @@ class Parts(NamedTuple):
     def follow(
         self, stored: IdRecord | None, pending: IdRecord | None, new: IdRecord | None
     ) -> None:
-        """Bring the parts into line with a new record. `pending` is the one that it replaces."""
+        """Update the payload and the index entry to match `new`, which replaces `pending`."""
         unit = self.workspace.unit
         if pending and pending.due:
             unit.undo(self._index_entry(pending.due))

@@ -1,8 +1,8 @@
 """How an id's record keeps a value or a result.
 
-A small one is in the record, as JSON. A large one is in a part, and the record has a reference to
-it, so that comparing values reads no part. A part is named after its text, so a reader finds either
-the right text or nothing, although it does not read the record and the part at one instant.
+A small value is in the record, as JSON. A large one has a row of its own, called a part, and the
+record has its hashes, so comparing values reads no part. The record and the part are not read at
+one instant. But a part is named after its text, so a reader finds either the right text or nothing.
 """
 
 from typing import NamedTuple, Self
@@ -11,7 +11,7 @@ from wfstate.engine.layout import digest
 from wfstate.rules import values
 from wfstate.rules.values import Json
 
-# A record with a value, a pending value and a result of this size is still one unit to read.
+# A record with a value, a pending value and a result of this size still costs one read unit.
 _MOST_BYTES_IN_RECORD = 1024
 # No JSON starts with this.
 _REFERENCE = "#"
@@ -21,7 +21,7 @@ class Kept(NamedTuple):
     in_record: str
     """The JSON itself, or `#BYTES:HASH_OF_TEXT:HASH_OF_CANONICAL_FORM`."""
     text: str | None = None
-    """The JSON of a large one that has come with this request, and so need not be read."""
+    """The JSON of a large value that came with this request, and so need not be read."""
 
     @classmethod
     def of(cls, value: Json) -> Self:
@@ -32,7 +32,7 @@ class Kept(NamedTuple):
 
     @property
     def part_name(self) -> str | None:
-        """None for one that is in the record."""
+        """The hash that names its part, or None if it is in the record."""
         return self.in_record.split(":")[1] if self._is_reference else None
 
     @property
@@ -43,7 +43,7 @@ class Kept(NamedTuple):
         return len(self.in_record.encode())
 
     def equals(self, other: "Kept | None") -> bool:
-        """As keys' values are compared: `1.0` is `1`, and the order of members does not count."""
+        """Compare as for keys' values: `1.0` equals `1`, and the order of members is ignored."""
         if other is None:
             return False
         return self.in_record == other.in_record or self._meaning == other._meaning

@@ -1,7 +1,8 @@
-"""The key count: one row for each space, which names the keys that count towards its limit.
+"""The key count: a row that lists the keys which count towards the limit.
 
-Every entry that has a value is named in it. Creating, reviving and deleting all rewrite it, so
-while its stamp stands no key has been added.
+A workflow has one for `state` and one for `storage`, and it lists every key whose row has a value.
+Creating a key, writing an expired one and deleting one all rewrite it. So while its stamp is
+unchanged, no key has been added.
 """
 
 from typing import NamedTuple
@@ -18,7 +19,7 @@ _MOST_ACTIONS_WHILE_DROPPING = 20
 
 
 class TooManyExpiredKeys(Exception):
-    """More expired keys must be dropped than fit in this commit. They need an earlier one."""
+    """More expired keys must be dropped than fit in this commit, so that must be done first."""
 
     def __init__(self, space: SpaceName, key_hashes: list[str]) -> None:
         super().__init__()
@@ -53,7 +54,7 @@ class KeyCount(NamedTuple):
         self._save([each for each in self.hashes if each != key_hash])
 
     def restamp(self) -> None:
-        """Make every create that is on its way start over."""
+        """Rewrite the row, so that any write that is about to create a key must start again."""
         unit, hashes = self.workspace.unit, self.hashes
         keep_until = None if hashes else unit.now + LATE_COPY_MS
         unit.put(self.address, {"holders": " ".join(hashes)}, keep_until)
@@ -69,7 +70,8 @@ class KeyCount(NamedTuple):
         expired = [each for each in others if not self._is_live(each)]
         live = len(others) - len(expired)
         if live >= limit:
-            # Entries are read one after another, and may never have been live together.
+            # The keys were not read at one instant, so they may never all have been live together.
+            # Reading them through the unit has that tested before the refusal is sent.
             for key_hash in others:
                 unit.read(self._entry(key_hash))
             raise LimitExceeded(
@@ -79,7 +81,7 @@ class KeyCount(NamedTuple):
                 what=f"With this key, the number of live {self.space} keys",
                 advice="Delete a key or let one expire. To remember many ids, use once/mark.",
             )
-        # More than one is needed only after the limit was lowered.
+        # More than one key must be dropped only if the limit has been lowered.
         needed = len(others) + 1 - limit
         for dropped, key_hash in enumerate(expired):
             if not (unit.has_room and unit.action_count <= _MOST_ACTIONS_WHILE_DROPPING):

@@ -67,7 +67,7 @@ class StoredKey:
         if self.is_stored:
             self._count.remove(self._hash)
         if self._count.space == "state":
-            # The history itself goes a moment later. From this commit on, readers pass over it.
+            # The history is deleted a moment later, but this row hides it from readers at once.
             erasure = {"through": self._row.fields["version"], "updatedAt": self.now}
             address = self._workspace.workflow.erasure(self._hash)
             self._workspace.unit.put_part(address, erasure, self.now + VERSION_MEMORY_MS)

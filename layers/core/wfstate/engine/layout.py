@@ -10,7 +10,7 @@ from wfstate.store.port import Address
 
 SpaceName = Literal["state", "storage"]
 SPACES: tuple[SpaceName, ...] = ("state", "storage")
-# The ids of a set that can be listed without reading its done ones.
+# Each of these indexes lists some of a set's ids, so they can be found without reading done ones.
 IndexName = Literal["pending", "failed", "parked", "held"]
 
 TOKENS = "token#"
@@ -34,7 +34,7 @@ def digest(*parts: str) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-# One move of an item names several of its parts, and each name has this in it.
+# The hash is cached, because one change to an item names several rows that all contain it.
 _digest_of_id = lru_cache(1024)(digest)
 
 
@@ -61,7 +61,7 @@ def start_of_id(once_id: str) -> str:
 
 
 def name_of_id(once_id: str) -> str:
-    """A long id is filed under its start and a hash, which together are longer than a short id."""
+    """A long id is stored under its start and a hash. That is too long to match any short id."""
     if utf16_length(once_id) <= _ID_UNITS_IN_NAME:
         return once_id
     return f"{start_of_id(once_id)}#{digest(once_id)}"
@@ -77,7 +77,7 @@ def due_prefix(set_name: str) -> str:
 
 
 def name_in_index(index: IndexName, record_name: str) -> str:
-    """An index is sorted as the records are, so this also maps a prefix or a place among them."""
+    """An index sorts as the records do, so this also converts a prefix or a paging position."""
     return f"{INDEXES}{index}#{record_name.removeprefix(ONCE)}"
 
 

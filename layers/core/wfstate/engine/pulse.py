@@ -9,7 +9,8 @@ from wfstate.engine.layout import PULSE
 from wfstate.engine.unit import UnitOfWork
 from wfstate.rules.limits import SECOND_MS
 
-# One lost pulse must not count, since a deploy can update the sweep before the stream's filter.
+# One lost pulse must not raise the alarm, because a deploy can update the sweep before it updates
+# the stream's filter.
 MOST_SILENCE_MS = 90 * 60 * SECOND_MS
 
 
@@ -27,7 +28,7 @@ def send_pulse(engine: Engine) -> int:
     def write(unit: UnitOfWork) -> int:
         unanswered = unit.read(PULSE)
         since: int = unanswered.fields["since"] if unanswered else unit.now
-        # It is written again even if it is there, since the stream may have lost its record.
+        # An unanswered pulse is written again, because the stream may have lost the earlier write.
         unit.put(PULSE, {"since": since}, keep_until=None)
         return unit.now - since
 

@@ -1,7 +1,7 @@
 """The result of a request that was carried out, kept so that a resend gets it back.
 
-A result can show a key's value. When that key is erased, the receipt loses its result and stays,
-so that a resend still does not apply twice.
+A result can contain a key's value. When that key is erased, the result is removed, but the receipt
+stays so that a resend still does not apply twice.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -24,9 +24,9 @@ class _Shown(NamedTuple):
     """A key whose value is in a result."""
 
     key_hash: str | None
-    """None in a receipt from release 0.2 or earlier, which does not say. It may be any key."""
+    """None means that it may be any key. Receipts from release 0.2 or earlier do not say which."""
     version: int
-    """0 for a `storage` key, since its results have no version."""
+    """This is 0 for a `storage` key, because its results have no version."""
 
 
 class Receipt(NamedTuple):
@@ -45,7 +45,8 @@ class Receipt(NamedTuple):
 
     def keep(self, workspace: Workspace, result: Mapping[str, Any]) -> None:
         unit = workspace.unit
-        # Dated after the reads, so that a delete can tell whether its write may have survived.
+        # The receipt is dated after the reads, so that a workflow's delete can tell whether this
+        # write may have survived it.
         expires_at = unit.read_clock() + RECEIPT_MS
         record: dict[str, Any] = {"fingerprint": self.fingerprint, "expiresAt": expires_at}
         shown = [
@@ -53,7 +54,7 @@ class Receipt(NamedTuple):
             for key, version in zip(self.result_keys, _versions_shown(result), strict=True)
             if key and version is not None
         ]
-        # A commit can read a key and then purge it.
+        # A commit can read a key and then erase it. Its result must not be kept then.
         if not any(
             0 < version <= (erased_in_this_unit(workspace, unit.peek(key)) or 0)
             for key, version in shown
@@ -89,7 +90,7 @@ def _in_force(unit: UnitOfWork, address: Address, fingerprint: str) -> Row | Non
 
 
 def erase_with_workflow(workspace: Workspace, address: Address, started: int) -> None:
-    """For a delete that began at `started`, and has erased the workflow's keys."""
+    """Remove a receipt, for a workflow's delete that began at `started` and has erased the keys."""
     unit = workspace.unit
 
     def is_erased(shown: _Shown) -> bool:
@@ -102,7 +103,7 @@ def erase_with_workflow(workspace: Workspace, address: Address, started: int) ->
     if stored and stored.fields["expiresAt"] - RECEIPT_MS <= started:
         unit.delete(address)
     else:
-        # Its write may have survived, and must go on applying once.
+        # The write may have survived the delete, so its receipt must stay to stop a second copy.
         _erase_result_if(is_erased, unit, address)
 
 
@@ -113,7 +114,7 @@ def finish_purges(engine: Engine, workflow: Workflow, keys: Sequence[Address]) -
     for key_hash, address in addresses.items():
         if erasure := erasures[address]:
             _erase_results_showing(engine, workflow, key_hash, erasure)
-    # A key that expired long ago has no erasure, and can still have left traces.
+    # A key that expired long ago has no `erased#` row, but the store's files may still have traces.
     engine.store.shred()
 
 
@@ -139,14 +140,15 @@ def _erase_results_showing(engine: Engine, workflow: Workflow, key_hash: str, er
             left = engine.transact(erase, known=dict(page.rows))
         if (after := page.resume_after) is None:
             return
-        # A busy workflow has more receipts than one call can read. The next purge goes on here.
+        # A busy workflow has more receipts than one call can read, so the position is saved for the
+        # next purge of this key.
         engine.transact(partial(save_position, after), queue=address)
 
 
 def _erase_what_fits(
     is_erased: Callable[[_Shown], bool], addresses: list[Address], unit: UnitOfWork
 ) -> list[Address]:
-    """Returns the rest."""
+    """Erase as many results as fit in this commit, and return the receipts that are left."""
     unit.load(addresses[:MOST_ROWS_PER_CALL])
     for count, address in enumerate(addresses):
         if not unit.has_room:
@@ -170,13 +172,14 @@ def _shown_by(receipt: Row, now: int) -> list[_Shown]:
     else:
         versions = _versions_shown(values.loads(receipt.fields.get("result", "{}")))
         shown = [_Shown(None, version) for version in versions if version is not None]
-    # One that waits to be purged can be older than its key, whose versions then began again.
+    # An expired receipt can be older than its key, whose versions may have started again from 1. So
+    # it counts as showing version 1, which every erasure covers.
     is_expired = now >= receipt.fields["expiresAt"]
     return [each._replace(version=min(each.version, 1)) for each in shown] if is_expired else shown
 
 
 def _versions_shown(result: Mapping[str, Any]) -> list[int | None]:
-    """For the result, or for each step's: its key's version, or None if it shows no value."""
+    """The version of the key whose value a result shows, or None. A commit has one per step."""
     return [
         None if each.get("value", each.get("previousValue")) is None else each.get("version", 0)
         for each in result.get("results", [result])

@@ -19,11 +19,11 @@ class Demand(NamedTuple):
     """The permits that one request asks for."""
 
     interval: Fraction
-    """The milliseconds that each takes up."""
+    """The milliseconds that each permit takes up."""
     permits: int
     burst: int
     name: str
-    """The same for every copy of the request, and for no other."""
+    """This is the same for every copy of the request, and differs for any other request."""
 
 
 class Schedule(NamedTuple):
@@ -60,7 +60,7 @@ class StoredThrottle:
         return self._fields.get("last") == demand.name
 
     def before(self, demand: Demand) -> Schedule:
-        """A copy of the latest request gives its permits back first, and so takes their place."""
+        """The schedule before this request. A resend of the latest one gives its permits back."""
         if not (fields := self._fields):
             return Schedule(demand.interval, 0)
         given = fields["given"] - (demand.permits if self.was_last_asked(demand) else 0)
@@ -69,6 +69,6 @@ class StoredThrottle:
     def put(self, schedule: Schedule, demand: Demand) -> None:
         fields = {**schedule._asdict(), "interval": str(schedule.interval), "last": demand.name}
         if fields != self._fields:
-            # Were it purged at once, a slow call that had found no row could still create one.
+            # If the row were purged at once, a slow call that had found no row could create it.
             self._workspace.unit.put(self._address, fields, schedule.idle_at + LATE_COPY_MS)
             directory.ensure_listed(self._workspace)

@@ -25,7 +25,7 @@ from wfstate.store.port import (
 
 
 class Stale(Exception):
-    """What the attempt read is no longer so. It starts over."""
+    """A row has changed since the attempt read it, so the attempt must start again."""
 
     def __init__(self, found: Rows | None = None) -> None:
         super().__init__()
@@ -46,14 +46,16 @@ class _Write(NamedTuple):
     row: Row | None
     condition: Condition
     size: int
-    """In bytes, of the old row or the new, whichever is larger."""
+    """The bytes in the old row or the new one, whichever is larger."""
 
 
 class UnitOfWork:
-    """It reads its own writes, and commits only if all that it wrote or depended on is unchanged.
+    """One attempt at a commit. It reads its own writes.
 
-    A part is a row that only ever changes in the same commit as its owner. The owner's
-    condition covers it, so it is written without being read.
+    The commit lands only if every row that it wrote or depended on is unchanged.
+
+    A part is a row that changes only in the same commit as another row, as a payload does with its
+    item's record. The condition on that other row protects it, so it is written without being read.
     """
 
     def __init__(self, source: Source, now: int, stamp: str, known: Rows, dry_run: bool) -> None:
@@ -66,7 +68,8 @@ class UnitOfWork:
         self._stored: Rows = dict(known)
         self._writes: dict[Address, _Write] = {}
         self._units = 0
-        # Dictionaries and not sets, so that calls are made in the same order on every run.
+        # These are dictionaries and not sets, so that calls are made in the same order on every
+        # run.
         self._guarded: dict[Address, None] = {}
         self._to_read_again: dict[Address, None] = {}
         self._read_together: Rows = {}
@@ -81,7 +84,7 @@ class UnitOfWork:
             self._read_together = found if together else {}
 
     def presume_live(self, address: Address, version: int) -> None:
-        """Skip a read: take the entry to be live at this version, and let the commit test it."""
+        """Skip a read by assuming that the key is live at this version. The commit tests that."""
         self._presume(address, Row("", {"version": version}), LiveAtVersion(version, self.now))
 
     def presume_absent(self, address: Address) -> None:
@@ -94,7 +97,7 @@ class UnitOfWork:
         return self._stored[address]
 
     def peek(self, address: Address) -> Row | None:
-        """Read a row that may change without spoiling the decision."""
+        """Read a row without making the commit depend on it."""
         write = self._writes.get(address)
         return write.row if write else self.original(address)
 
@@ -103,19 +106,19 @@ class UnitOfWork:
         return self.peek(address)
 
     def unguard(self, address: Address) -> None:
-        """For a row that was decided on its own. A write to it keeps its condition."""
+        """Stop the commit from depending on a row. A write to the row keeps its condition."""
         self._guarded.pop(address, None)
 
     def read_again_if_nothing_is_written(self, address: Address) -> None:
-        """A twin request may create this row. An answer that writes nothing looks once more."""
+        """If nothing is written, read this row again, since a copy of the request may create it."""
         self._to_read_again[address] = None
 
     def read_clock(self) -> int:
-        """Unlike `now`, a time after all that has been read so far."""
+        """Read the time afresh. Unlike `now`, it is later than every read so far."""
         return self._source.clock()
 
     def is_live(self, expires_at: int | None) -> bool:
-        """Also notes the time, since an answer that relies on it is true only until then."""
+        """Also notes the expiry, because an answer that relies on it is true only until then."""
         if expires_at is not None and self.now < expires_at:
             self._true_until = min(self._true_until, expires_at)
         return expires_at is None or self.now < expires_at
@@ -176,7 +179,7 @@ class UnitOfWork:
 
     @property
     def rewritten(self) -> list[Address]:
-        """The rows that it replaces, which others may be writing too."""
+        """The existing rows that this unit replaces, which others may be writing too."""
         return [address for address in self._writes if self._stored.get(address)]
 
     @property
@@ -185,11 +188,11 @@ class UnitOfWork:
 
     @property
     def has_room(self) -> bool:
-        """Whether one more action fits, in a commit that a partition takes with ease."""
+        """Whether one more action fits, without making the commit heavy for a partition."""
         return self.action_count < MOST_ROWS_PER_CALL and self._units < sizes.COMFORTABLE_UNITS
 
     def actions(self) -> list[Action]:
-        """What to commit: nothing at all, unless something is written."""
+        """The actions to commit. If nothing is written there are none, not even checks."""
         if not self._writes:
             return []
         actions: list[Action] = [
@@ -212,7 +215,8 @@ class UnitOfWork:
 
     def confirm_reads(self) -> None:
         """With no commit to test them, prove that the reads were all true at one instant."""
-        # A receipt that is absent twice may have come and gone, but then its key has changed.
+        # A receipt that is absent at both reads may have been written and deleted in between. That
+        # is still noticed, because its key has then changed.
         doubtful = (
             self._to_read_again | self._guarded
             if self._to_read_again or len(self._guarded) > 1

@@ -17,4 +17,4 @@ class Workspace(NamedTuple):
     written_by: str
     run_id: str | None
     claims: ClaimTally
-    """Of the whole request, which may take several units."""
+    """The claims of the whole request, which may take several units of work."""

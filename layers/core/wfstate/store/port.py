@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-# The latest layout of a stored row. Each is written in the earliest format that can hold it, so
-# that an earlier release can run beside this one, and refuses only what it would misread.
+# This is the latest format of a stored row. Each row is written in the earliest format that can
+# hold it, so that an earlier release can share the table and refuses only what it would misread.
 FORMAT = 3
 # DynamoDB's ceiling, both for one batch read and for one transaction.
 MOST_ROWS_PER_CALL = 100
-# As many as a commit names. A write to any one of them cancels the whole read.
+# A commit names at most this many keys and ids. A read of rows at one instant is cancelled by a
+# write to any one of them.
 MOST_READ_TOGETHER = 25
 
 
@@ -19,11 +20,11 @@ class Address(NamedTuple):
 
 class Row(NamedTuple):
     stamp: str
-    """Random, and new on each write: the stamp of its commit, and then any note."""
+    """Random text that is new on each write: the commit's stamp, followed by any notes."""
     fields: Mapping[str, Any]
     """Strings, integers and booleans."""
     purge_at: int | None = None
-    """Epoch seconds after which the store may remove the row, however late."""
+    """The time, in epoch seconds, after which the store may remove the row. It may be late."""
     format: int = 1
 
     def was_written_in(self, commit_stamp: str) -> bool:
@@ -82,16 +83,16 @@ Rows: TypeAlias = dict[Address, Row | None]
 
 class Page(NamedTuple):
     rows: dict[Address, Row]
-    """In the order of their names' UTF-8 bytes."""
+    """The rows are sorted by the UTF-8 bytes of their names."""
     resume_after: str | None
     """The name to go on from, or None at the end."""
 
 
 class Store(Protocol):
     def get(self, addresses: Sequence[Address]) -> Rows:
-        """Read up to 100 rows, each up to date but not as one snapshot.
+        """Read up to 100 rows. Each is up to date, but they are not read at one instant.
 
-        An absent row maps to None. One that the store did not get to is left out.
+        An absent row maps to None. A row that the store did not get to is left out.
         """
 
     def get_together(self, addresses: Sequence[Address]) -> Rows:
@@ -104,7 +105,7 @@ class Store(Protocol):
         """Apply up to 100 actions if every condition holds, and otherwise none."""
 
     def shred(self) -> None:
-        """Leave no trace, in files that the user can read, of what was replaced or deleted."""
+        """Remove all traces of replaced and deleted rows from any files that the user can read."""
 
 
 class StoreError(Exception):
@@ -124,7 +125,7 @@ class ReplyLost(StoreError):
 
 
 class Rejected(Exception):
-    """A condition failed. `found` has what was there instead."""
+    """A condition failed. `found` has the rows that were there instead."""
 
     def __init__(self, found: Rows) -> None:
         super().__init__()

@@ -33,7 +33,7 @@ RESEND_MS = 8 * SECOND_MS
 CALL_MS = 15 * SECOND_MS
 
 _LONGEST_WAIT_MS = 400
-# Longer than a rival takes from one write to its next.
+# This is longer than a rival writer takes from one write to its next.
 _LULL_MS = 30
 _CHANCE_REGARDLESS = 0.05
 
@@ -70,7 +70,7 @@ class RetryingStore:
         self._deadline = self.started_at + CALL_MS
 
     def backoff(self) -> Backoff:
-        """Patience for one piece of work, from now."""
+        """Start the time for which one piece of work may be tried again."""
         now = self._clock.now()
         if now >= self._deadline:
             raise Unavailable
@@ -81,14 +81,14 @@ class RetryingStore:
         while unread := [address for address in addresses if address not in found]:
             backoff = backoff or self.backoff()
             if read := self._read(partial(self._store().get, unread[:MOST_ROWS_PER_CALL]), backoff):
-                # A reply holds only so many bytes. Part of a read is progress, not a failure.
+                # A reply holds only so many bytes, so a partial read counts as progress.
                 found, backoff = found | read, None
             else:
                 backoff.wait(None)
         return found
 
     def get_together(self, addresses: Sequence[Address], backoff: Backoff) -> Rows:
-        """More than one call can hold are not all of one instant."""
+        """Rows that do not fit in one call are read in batches, each at its own instant."""
         found: Rows = {}
         for batch in batches(addresses, MOST_READ_TOGETHER):
             read = partial(self._store().get_together, batch)
@@ -117,8 +117,11 @@ class RetryingStore:
         self._read(self._store().shred, self.backoff())
 
     def wait_for_a_lull(self, addresses: Sequence[Address], backoff: Backoff) -> None:
-        """A commit that loses is charged all the same, and a read costs far less. So while others
-        keep writing these rows, only look, and just now and then try regardless."""
+        """Wait until other writers leave these rows alone for a moment.
+
+        DynamoDB charges for a commit that loses, and a read costs far less. The wait also ends at
+        random now and then, in case the others never pause.
+        """
         while addresses:
             before = self.get(addresses, backoff)
             self._clock.sleep(_LULL_MS)
@@ -128,7 +131,7 @@ class RetryingStore:
 
     @contextmanager
     def tidying(self) -> Iterator[None]:
-        """Around commits that no caller can observe, and that so leave no outcome in doubt."""
+        """Wrap commits that no caller can observe, so that they do not count as its writes."""
         wrote = self.wrote
         try:
             yield
@@ -164,6 +167,6 @@ class RetryingStore:
         try:
             self._store().commit(actions, stamp)
         except Rejected as rejection:
-            # Our own stamp means that an earlier copy of this commit landed.
+            # If a row has this commit's stamp, an earlier copy of the commit has landed.
             if not any(row and row.was_written_in(stamp) for row in rejection.found.values()):
                 raise

@@ -1,4 +1,4 @@
-"""What DynamoDB allows and charges. Both stores are held to it, so that they refuse alike."""
+"""What DynamoDB allows and charges. The limits apply to both stores, so that they behave alike."""
 
 from wfstate.store.port import Address, Row
 
@@ -7,7 +7,7 @@ MOST_COMMIT_BYTES = 4 * 1024 * 1024
 # A partition takes 1,000 write units a second, and is charged for cancelled transactions too.
 COMFORTABLE_UNITS = 300
 
-# The names and values of the stamp, the format and the purge time, and the keys' names.
+# This allows for the stamp, the format and the purge time, and for the names `pk` and `sk`.
 _OVERHEAD_BYTES = 64
 _NUMBER_BYTES = 9
 
@@ -22,5 +22,5 @@ def bytes_of(address: Address, row: Row | None) -> int:
 
 
 def write_units(size: int) -> int:
-    """Of a row in a transaction, which costs double."""
+    """The cost of writing `size` bytes in a transaction, which is double that of a plain write."""
     return 2 * max(1, -(-size // 1024))
