@@ -1,1 +1,4 @@
-"""The operations, a folder for each family. A function imports only its own, to start quickly."""
+"""The operations, in a folder for each family.
+
+A Lambda function imports only its own family, so that it starts quickly.
+"""

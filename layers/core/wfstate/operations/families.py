@@ -35,5 +35,5 @@ def every_operation() -> Iterator[Operation]:
 
 @cache
 def operation_named(name: str) -> Operation:
-    """Building a family's models takes time, which a command that makes one call would feel."""
+    """Load families only until the operation is found, because building their models is slow."""
     return next(operation for operation in every_operation() if operation.name == name)

@@ -17,9 +17,9 @@ class Call(NamedTuple):
     """Empty for an operation that is not about one workflow."""
     operation: str = ""
     holder: str = ""
-    """For a request about ids: the token that it sent, or one that was made up for it."""
+    """The holder that a request about ids sent, or one that was made up for it."""
     step: int | None = None
-    """Its index in a commit."""
+    """The call's position among the steps of a commit, or None if it is not a step."""
     holding: Sequence[Holding] = ()
     """The claims that fence its writes."""
 

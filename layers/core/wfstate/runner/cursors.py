@@ -1,7 +1,8 @@
 """Paging cursors.
 
-A cursor holds only a position within what its call may read anyway, so even a forged one reveals
-nothing. Its check value turns a cursor from another listing into an error, not a skipped page.
+A cursor holds only a position among rows that its call may read anyway, so even a forged one
+reveals nothing. It also has a hash, so that a cursor from another listing gives an error and does
+not skip a page.
 """
 
 import base64
@@ -29,7 +30,7 @@ class Cursors(NamedTuple):
     prefix: str
     """What every position in this listing starts with."""
     listing: str = ""
-    """Whatever else tells this listing from others of the same operation."""
+    """Anything else that tells this listing apart from others of the same operation."""
 
     def write(self, position: str | None) -> str | None:
         if position is None:
@@ -38,7 +39,7 @@ class Cursors(NamedTuple):
         return base64.urlsafe_b64encode(payload.encode()).decode()
 
     def read(self, cursor: str | None) -> str | None:
-        """The name of a stored row."""
+        """The name of the row to go on from, or None for the first page."""
         return None if cursor is None else _name(self.read_as(cursor, "(.*)")[0])
 
     def write_with_time(self, time: int, name: str) -> str | None:
@@ -51,7 +52,7 @@ class Cursors(NamedTuple):
         return int(time), _name(name)
 
     def read_as(self, cursor: str, pattern: str) -> tuple[str, ...]:
-        """The groups of a position that has this form."""
+        """Check a cursor, match its position against `pattern`, and return the groups."""
         with suppress(ValueError):
             payload = base64.urlsafe_b64decode(cursor).decode()
             position = self.prefix + payload[32:]

@@ -37,7 +37,7 @@ class Checked(NamedTuple):
     call: Call
     request: Request
     plan: Plan[Any] | None
-    """None for a direct operation."""
+    """This is None for a direct operation, which does its own I/O."""
 
 
 Function = Callable[[Call, Any], Any]
@@ -46,13 +46,13 @@ Function = Callable[[Call, Any], Any]
 class Operation(NamedTuple):
     name: str
     function: Function
-    """Checks a request, and returns a plan. A direct operation does its own I/O, and replies."""
+    """It checks a request and returns a plan. If it is direct, it does its own I/O and replies."""
     needs_write_access: bool
     resend: Resend
     permissions: frozenset[str]
     example: Mapping[str, Any]
     scope: Scope = "workflow"
-    """What it is about, and so what a token must reach: a workflow, an owner, or just itself."""
+    """What a token must have access to: one workflow, all of an owner's, or only itself."""
     takes_file: bool = False
     is_step: bool = False
     """Whether a commit takes it as a step."""
@@ -108,7 +108,7 @@ class Operation(NamedTuple):
             raise Forbidden(f"This token is read-only, and {self.name} needs one that can write.")
 
     def accept(self, call: Call, fields: Mapping[str, Any]) -> tuple[Call, Request]:
-        """The request, and the call as this operation's function gets it."""
+        """Parse the request, and add the operation, the holder and the fence to the call."""
         self.check_scope(call.grant, call.workflow_id)
         request = self.request.parse(fields)
         holder = request.holder(lambda: call.holder or call.engine.services.random_hex(128))
@@ -117,7 +117,7 @@ class Operation(NamedTuple):
         return call._replace(operation=self.name, holder=holder or "", holding=holding), request
 
     def check(self, call: Call, fields: Mapping[str, Any]) -> Checked:
-        """Does all that needs no store."""
+        """Do all the work that needs no store: parse the request, and make its plan."""
         call, request = self.accept(call, fields)
         return Checked(call, request, None if self.is_direct else self.function(call, request))
 

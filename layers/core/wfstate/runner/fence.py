@@ -1,4 +1,4 @@
-"""The fence: a write that carries `holding` lands only while each of those claims stands."""
+"""The fence: a write with `holding` lands only if each of those claims is still its holder's."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -25,7 +25,8 @@ class Holding(NestedModel):
 def _as_list(given: Any, name: str) -> list[Any]:
     claims = structured(given, name)
     if not isinstance(claims, list):
-        # Read here, so that a message says `holding.id` and not `holding[0].id`.
+        # A single claim is validated here, so that a message says `holding.id`, not
+        # `holding[0].id`.
         return [Holding.model_validate(claims)]
     if not 1 <= len(claims) <= HOLDING_CLAIMS:
         refuse(name, claims, f"one claim, or a list of 1 to {HOLDING_CLAIMS}")

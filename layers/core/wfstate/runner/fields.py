@@ -1,7 +1,7 @@
-"""The types of request field: what each accepts, and how it reads in a schema.
+"""The types of request field: what each accepts, and how it appears in a schema.
 
-Pydantic's own conversions are not used for single values. They would round a long number, take
-`true` for 1, and trim text otherwise than the editors do.
+Pydantic's own conversions are not used for single values. They would round a long number, accept
+`true` as 1, and trim text differently from the workflow editors.
 """
 
 from collections.abc import Callable
@@ -68,7 +68,7 @@ def whole_number(lowest: int, highest: int = limits.SAFE_INTEGER) -> Reads:
 
 
 def duration(extent: str, is_lowered: bool = False, **bounds: int) -> Reads:
-    """`is_lowered` says that one that is too long is cut down, and so is never refused."""
+    """With `is_lowered`, a very long duration is not refused, because its operation lowers it."""
     expected = f"a duration {extent}, {_DURATION_FORMS}"
 
     def read(given: Any, name: str) -> Decimal:
@@ -121,7 +121,7 @@ def _text_or_integer(given: Any, name: str) -> str | int:
 
 
 def named_by(rule: Callable[[str | int, str], Any]) -> Reads:
-    """Text or an integer, as one of the rules for names and ids reads it."""
+    """A field that takes text or an integer, and passes it to a rule for names or ids."""
     return Reads(lambda given, name: rule(_text_or_integer(given, name), name), **_NAME_SCHEMA)
 
 
@@ -155,7 +155,8 @@ def _flag(given: Any, name: str) -> bool:
 
 _NAME_SCHEMA: dict[str, Any] = {"type": ["string", "integer"], "minLength": 1}
 
-# A key's own rules are checked by its operation, since they come after every other field's.
+# The operation checks the rules for a key itself, so that errors in other fields are reported
+# first.
 Key = Annotated[str | int, Reads(_text_or_integer, **_NAME_SCHEMA)]
 OnceId = Annotated[str, named_by(lambda given, name: keys.once_id(given, name, name))]
 Value = Annotated[Any, Reads(values.admit)]

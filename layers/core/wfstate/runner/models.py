@@ -14,8 +14,9 @@ from wfstate.rules.text import is_blank, shown
 
 T = TypeVar("T")
 
-# Only pydantic knows where in a request a value is, so a message has this in place of a name such
-# as `items[3].id` until pydantic has said. A caller's own text is escaped, and never contains it.
+# Only pydantic knows where a value is in a request. So a message has this placeholder at first, and
+# a name such as `items[3].id` replaces it later. A caller's own text never contains the
+# placeholder, because it is escaped.
 _HERE = "\0"
 
 
@@ -24,7 +25,7 @@ class _Refused(ValueError):
 
 
 def located(read: Callable[[Any, str], T]) -> Callable[[Any], T]:
-    """Makes a validator of a rule that takes a value and its name, and raises a Problem."""
+    """Turn a rule into a pydantic validator. The rule takes a value and its name."""
 
     def validate(given: Any) -> T:
         try:
@@ -45,7 +46,7 @@ class Model(BaseModel):
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
-        """Raises the problem of the first thing that is wrong."""
+        """Validate a request, and raise a Problem for the first thing that is wrong with it."""
         try:
             return cls.model_validate(given)
         except ValidationError as failure:
@@ -68,7 +69,7 @@ class NestedModel(Model):
 
     @classmethod
     def members_in(cls, given: Any, name: str) -> dict[str, Any]:
-        """A required member that is missing reads as null, which its own type then refuses."""
+        """A missing required member is read as null, so that its own type refuses it."""
         known = cls._is_required_by_member()
         for member in read_object(given, name, name):
             if member not in known:
@@ -111,7 +112,7 @@ def _problem_for(error: ErrorDetails) -> Problem:
     if (raised := error.get("ctx", {}).get("error")) is None:
         return InvalidRequest(field, f"{name} is not valid. {error['msg']}.")
     if not isinstance(raised, _Refused):
-        raise raised  # a bug in a rule, which must not pass for the caller's mistake
+        raise raised  # This is a bug in a rule, and must not be blamed on the caller.
     problem: Problem = raised.args[0]
     problem.detail = problem.detail.replace(_HERE, name)
     return InvalidRequest(field, problem.detail) if "field" in problem.members else problem

@@ -23,19 +23,19 @@ class Command(NamedTuple, Generic[T]):
     also_reads: Sequence[Address] = ()
     writes: bool = True
     key: str = ""
-    """The key to which its receipt is scoped."""
+    """The key that its receipt belongs to. An idempotency key may be used again on another key."""
     fingerprint: Callable[[], str] | None = None
-    """In place of its request's."""
+    """If this is given, the receipt has it in place of the request's fingerprint."""
     presumed_version: int | None = None
-    """For a write that needs no more than the version: lets the first attempt skip its read."""
+    """The version that the key is assumed to have, so that the first attempt can skip its read."""
     after_refusal: Callable[[], Sequence["Command[None]"]] = tuple
-    """What must be done even though it was refused."""
+    """Gives the commands that must be run even though this one was refused."""
     owed: Sequence["Command[None]"] = ()
-    """For a step: what must be done if its commit is refused, even before the step is reached."""
+    """The commands that must be run if this step's commit is refused, even by an earlier step."""
     step_keys: Sequence[Address | None] = ()
     """For a commit: the key that each step is about, if any."""
     purges: Sequence[Address] = ()
-    """The keys that it erases, whose values must then go from everywhere else."""
+    """The keys that it erases. Their values must also go from receipts and the store's files."""
 
     @property
     def reads(self) -> list[Address]:
@@ -48,14 +48,14 @@ class Series(NamedTuple, Generic[T]):
     commands: Sequence[Command[Any]]
     reply: Callable[[list[Any]], T]
     is_replay: Callable[[T], bool] | None = None
-    """Whether a reply only repeats an earlier copy's, and so is owed even once a lock is lost."""
+    """Whether a reply only repeats an earlier copy's, and so is sent even if a lock is lost."""
     receipt_key: str | None = None
-    """For commands that must not apply twice: what their receipt is scoped to. The result of one
-    that an earlier copy of the request carried out is then `REPLAYED`."""
+    """What the receipt belongs to, for commands that must not apply twice. A command that an
+    earlier copy of the request carried out then has the result `REPLAYED`."""
 
 
 class Pager(Protocol):
-    """The runner, as paged work sees it. Each command is fenced and rehearsed as a series is."""
+    """The runner, as paged work sees it. The fence and dry runs apply to each command."""
 
     @property
     def is_out_of_time(self) -> bool:
@@ -74,18 +74,18 @@ class Pager(Protocol):
         """Run a command on each row of a page. Also returns the name to go on from."""
 
     def alone(self, command: Command[T]) -> T:
-        """Run a command on a row that many may be writing, in its turn and with no receipt."""
+        """Run a command on a row that many may be writing. It takes turns, and has no receipt."""
 
     def each(self, commands: Sequence[Command[T]]) -> list[T]:
         """Run commands that each stand alone."""
 
     def in_commits(self, commands: Sequence[Command[T]]) -> Iterator[list[T]]:
-        """The same, but it yields their results a commit at a time."""
+        """Run commands as `each` does, but yield their results one commit at a time."""
 
     def competing(self, commands: Sequence[Command[T]]) -> Iterator[list[T]]:
-        """The same, for commands whose rows others want too. It yields a commit at a time.
+        """Run commands as `in_commits` does, on rows that other runs want too.
 
-        A commit that loses some rows is decided again at once, from what came back with it.
+        If a commit is rejected, it is decided again at once from the rows that the store returned.
         """
 
     def shred(self) -> None:
@@ -98,7 +98,10 @@ class Paged(NamedTuple, Generic[T]):
     work: Callable[[Pager], T]
     is_replay: Callable[[T], bool] | None = None
     usual_ids: int = 0
-    """For work that seldom needs a second page, and can be run again: how many ids it moves."""
+    """The most ids that it moves, if it seldom needs a second page and can be run again.
+
+    `wfstate serve` uses this to decide whether the work may share a transaction with other writes.
+    """
 
 
 Plan: TypeAlias = Command[T] | Series[T] | Paged[T]

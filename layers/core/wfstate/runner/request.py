@@ -14,8 +14,9 @@ from wfstate.runner.fence import Holdings
 from wfstate.runner.fields import Flag, Name
 from wfstate.runner.models import Model, refuse
 
-# A runner sends a blank for a mistyped expression. Read as "not given", these would turn a
-# guarded write into an unguarded one, or send a reminder at once.
+# Whatever runs a workflow may send a blank for a mistyped expression. If a blank in these fields
+# counted as "not given", a conditional write would lose its condition, or a reminder would be sent
+# at once.
 NEVER_BLANK = frozenset(
     {"by", "count", "dryRun", "token", "idempotencyKey", "holding"}
     | {"expectedVersion", "expectedStatus", "expectedUpdatedAt"}
@@ -68,12 +69,12 @@ class Request(Model):
 
     @classmethod
     def completed(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        """With any field that another stands in for."""
+        """A subclass can check the raw fields here, or fill one in from another."""
         return fields
 
     @property
     def applies_once(self) -> bool:
-        """Whether it says enough that a second copy of it cannot take effect."""
+        """Whether a second copy of this request is sure to have no effect."""
         return self.idempotency_key is not None
 
     @property
@@ -81,7 +82,7 @@ class Request(Model):
         return False
 
     def holder(self, new_name: Callable[[], str]) -> str | None:
-        """Who holds the ids that it takes, if it is about any."""
+        """The holder of the ids that it claims, or None if it needs no holder."""
         return None
 
     def fingerprint(self) -> str:

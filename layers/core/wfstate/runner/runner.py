@@ -55,7 +55,7 @@ class Runner:
     def _begin(
         self, unit: UnitOfWork, commands: Sequence[Command[Any]], receipt: Receipt | None = None
     ) -> tuple[Workspace, Reply | None]:
-        """Every attempt at a commit begins here. Also returns the first reply, for a resend."""
+        """Begin an attempt at a commit. For a resend, also return the reply from the receipt."""
         call = self._call
         workspace = Workspace(
             unit, call.workflow, call.limits, call.grant.token_id, self._run_id, self._claims
@@ -63,7 +63,7 @@ class Runner:
         reads = [*chain.from_iterable(each.reads for each in commands), *self._fence.addresses]
         is_snapshot = len(reads) > 1 and not any(each.writes for each in commands)
         unit.load([*reads, receipt.address] if receipt else reads, together=is_snapshot)
-        # A write that landed is owed its answer, whoever holds the lock now.
+        # A write that has landed must get its reply, even if the lock has been lost since.
         if not (first_reply := receipt.replay(unit) if receipt else None):
             self._fence.check(workspace)
         return workspace, first_reply
@@ -80,10 +80,11 @@ class Runner:
                 self._tidy(dropping_expired(self._call.workflow, expired.space, expired.key_hashes))
             except Problem as refusal:
                 if not isinstance(refusal, InDoubt | Unavailable):
-                    # It is due whoever holds the lock, and losing that may be the refusal.
+                    # This work is not fenced, because it is needed even if the lock was lost.
                     unfenced = Runner(self._call._replace(holding=()), self._request)
                     unfenced._tidy(command.after_refusal())
-                    # The resend of an unfinished purge is refused if it names a version.
+                    # A resend of an unfinished purge is refused if it names a version, so the purge
+                    # must be finished here too.
                     self._finish_purges(command)
                 raise
             else:
@@ -152,7 +153,7 @@ class Runner:
             yield results
 
     def _once_each(self, series: Series[Reply]) -> Sequence[Command[Any]]:
-        """Each commit moves the receipt on, so a resend goes on where the first copy stopped."""
+        """Record progress in a receipt at each commit, so a resend skips what is already done."""
         call, request = self._call, self._request
         if series.receipt_key is None or request.idempotency_key is None:
             return series.commands
@@ -183,7 +184,7 @@ class Runner:
         for command in commands:
             take_back = unit.savepoint()
             result = command.apply(workspace)
-            # One that needs no write has no condition, since a check costs as much as a write.
+            # An id that needs no write gets no condition, because a check costs as much as a write.
             for subject in command.subjects:
                 if subject not in self._fence.addresses:
                     unit.unguard(subject)
@@ -197,7 +198,7 @@ class Runner:
         return results, unit.has_room
 
     def _replay_of(self, series: Series[Reply] | Paged[Reply]) -> Reply | None:
-        """An unfenced dry run shows whether a first copy of a series landed."""
+        """If an earlier copy of the request landed, get its reply from a dry run with no fence."""
         if series.is_replay is None:
             return None
         rehearsal = self._request.model_copy(update={"dry_run": True})
@@ -228,7 +229,8 @@ class Runner:
         page = self.page(prefix, after, most)
         addresses = list(page.rows)
         results: list[T] = []
-        # The page is older than the clock that judges it. Only a commit would notice a change.
+        # The page was read before the clock, so its rows may be out of date. A commit would notice
+        # that, but a dry run has none, so it reads the rows again.
         known: Rows = {} if self._dry_run else dict(page.rows)
         for some in self.in_commits(list(map(command_for, addresses)), known):
             results += some

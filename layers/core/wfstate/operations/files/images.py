@@ -64,7 +64,7 @@ def host_file(call: Call, request: HostFileRequest) -> HostFileResponse:
 
 
 def _host_upload(call: Call, upload_id: str) -> HostFileResponse:
-    """A good upload stays until the sweep, so that a resend can host it again."""
+    """A valid upload is left for the sweep to remove, so that a resend can host it again."""
     services, name = call.engine.services, hosting.upload_name(call.workflow, upload_id)
     file = services.files().open(name) if hosting.is_current(services, upload_id) else None
     if file is None:
@@ -132,5 +132,5 @@ def upload_file(call: Call, request: UploadFileRequest) -> UploadFileResponse:
 
 
 def _url_expiry(call: Call, lifetime: int) -> int:
-    """Signatures count whole seconds. Read this before signing, so that it is never late."""
+    """Signatures count whole seconds. Call this before signing, so the URL lasts until then."""
     return call.engine.now() // SECOND_MS * SECOND_MS + lifetime

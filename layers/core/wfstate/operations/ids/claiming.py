@@ -22,7 +22,8 @@ from wfstate.runner.declaration import id_write
 from wfstate.runner.fields import Flag, whole_number
 from wfstate.runner.plans import Plan
 
-# What a reply has beside its ids, and a claimed id beside its name, its value and its result.
+# These are the bytes that a reply needs apart from its ids, and that each claimed id needs apart
+# from its name, its value and its result.
 _REPLY_BYTES = 2048
 _CLAIMED_BYTES = 64
 
@@ -80,7 +81,7 @@ class _Allowance:
         self._left_after: dict[str, _Room] = {}
 
     def come_to(self, stored: StoredId) -> None:
-        """A commit that failed is decided again, so what it spent from here on comes back."""
+        """Start on an id. If a failed commit had reached it, give back the room used since."""
         while stored.id in self._left_after:
             self._left_after.popitem()
         self._left_after[stored.id] = next(reversed(self._left_after.values()), self._whole)
@@ -119,7 +120,8 @@ def _plan(
     def look(stored: StoredId) -> str | Turn:
         said = entries.about(stored)
         if entries.would_give_an_item_a_value(stored):
-            # It has only just become one, and a refusal would say that nothing was written.
+            # If this call has written, the id has only just become an item. It is passed over,
+            # because a refusal would tell the caller that nothing was written.
             if call.engine.store.wrote:
                 return PASSED_OVER
             raise item_with_a_value(stored)

@@ -60,14 +60,16 @@ def over_ids(
     has_receipt: bool = False,
     settles: bool = False,
 ) -> Plan[T]:
-    """`decide` moves one id and names the outcome. `reply` gets the ids, as sent, by outcome.
+    """Plan an operation on a list of ids.
 
-    `to_slide` says whether meeting a sliding id keeps it, and `slide_ms` makes any done id slide.
+    `decide` moves one id and names the outcome. `reply` gets the ids, as sent, by outcome.
+    `needs` is what every id must be if the operation is a step of a commit.
+    `to_slide` says whether to extend a sliding id's TTL. `slide_ms` makes any done id slide.
     `look` gives an id's outcome without moving it, for a series that must see all its ids first.
-    `is_lost` is for a caller that has acted on its ids, and says that it no longer had this one.
-    `to_park` is for a caller that claims, and says that this one has lapsed too often.
-    `guard` wraps each move, and `has_receipt` keeps a resend from making any move again.
-    `settles` says that it ends claims, and so need not see that the workflow is listed.
+    `is_lost` says whether the caller, which has acted on an id, had already lost its claim.
+    `to_park` says whether an id that the caller wants to claim has lapsed too often.
+    `guard` wraps each move. `has_receipt` keeps a resend from making any move again.
+    `settles` says that the operation ends claims, so it need not check that the workflow is listed.
     """
 
     def must_slide(stored: StoredId) -> bool:
@@ -119,15 +121,17 @@ def over_ids(
     commands = [guard(each) if guard else each for each in on_each(meet)]
     if call.step is None:
         if look is None or len(ids) < 2:
-            # One key may serve several lists, as it may several keys: a client splits a long one.
+            # The receipt is named after the ids too, because a client splits a long list into
+            # several requests that have the same idempotency key.
             receipt_key = digest(set_name, *ids) if has_receipt else None
             return Series(commands, sorted_reply, is_replay, receipt_key)
         return Paged(
             lambda pager: sorted_reply(look_then_move(pager, on_each(survey), commands)), is_replay
         )
 
-    # A done id fails a commit, and would come round again if it did not slide all the same. An id
-    # that has lapsed too often would go on failing commits unseen if it were not parked.
+    # This upkeep is done even if the commit is refused. A done id refuses the commit, but it must
+    # still slide, or it would expire and count as new. An id that has lapsed too often must be
+    # parked, or it would go on failing commits and nobody would be told.
     upkeep: list[Command[None]] = []
 
     def apply(workspace: Workspace) -> T:

@@ -1,4 +1,4 @@
-"""Lists of ids whose entries may be objects, which say more of an id than its name."""
+"""Lists of ids, in which an entry may be an object that also gives a value or a result."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -30,7 +30,7 @@ def one_or_many_but_no_text_of_many(given: Any, name: str) -> list[Any]:
 
 
 def kept_in(model: NestedModel, attribute: str) -> Kept | None:
-    """None if the member was left out, which is not the same as null."""
+    """Returns None if the member was left out, which is not the same as null."""
     return Kept.of(getattr(model, attribute)) if attribute in model.model_fields_set else None
 
 
@@ -68,7 +68,7 @@ Entry = SentId | IdWithValue
 
 
 def _or_an_object(model: type[IdWithValue]) -> WrapValidator:
-    """In a union, pydantic would report a bad object as a bad plain id."""
+    """Accept a plain id or an object. A union would report a bad object as a bad plain id."""
 
     def read(given: Any, as_plain_id: Callable[[Any], SentId]) -> Entry:
         return model.model_validate(given) if isinstance(given, dict) else as_plain_id(given)
@@ -95,7 +95,7 @@ class Entries(NamedTuple):
     ids: dict[str, SentId]
     """Each id, in order, with the form in which it was first sent."""
     said: dict[str, Said]
-    """Of those that came in an object."""
+    """What the request says about each id that was sent as an object."""
 
     @classmethod
     def of(cls, sent: Sequence[Entry], may_be_new: bool = False) -> "Entries":

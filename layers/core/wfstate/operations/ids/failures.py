@@ -27,7 +27,7 @@ _UNSPOKEN_RETRY_AFTER = Decimal(60)
 
 
 def _read_error(given: Any, name: str) -> str:
-    """Any error will do: refusing this one would leave the failure uncounted."""
+    """Accept any error and cut it short, because a refusal would leave the failure uncounted."""
     text = given if isinstance(given, str) else as_text(values.admit(given, name))
     return printable(text[: limits.ERROR_LENGTH])[: limits.ERROR_LENGTH]
 

@@ -21,7 +21,7 @@ from wfstate.runner.plans import REPLAYED, Plan
 
 
 def _read_new_id(sent: SentId, name: str) -> SentId:
-    """A reply gives an id back as it was sent."""
+    """Check the id but return it unchanged, because a reply gives an id back as it was sent."""
     keys.new_id(sent, name, name)
     return sent
 
@@ -63,7 +63,7 @@ class AddRequest(SetRequest):
         return self.at if self.delay is None else now + milliseconds(self.delay)
 
     def by_id(self) -> dict[str, NewItem]:
-        """Each id, with the item that counts: its first, or its last if it replaces."""
+        """Map each id to its item. The first of any repeats counts, or with `replace` the last."""
         items: dict[str, NewItem] = {}
         for item in self.items:
             if (name := trim(str(item.id))) not in items or self.replace:

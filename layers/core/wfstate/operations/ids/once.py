@@ -112,7 +112,7 @@ class MarkResponse(TypedDict):
     token: str
 
 
-# Resent as it is, a call with no token would get another, and see its own ids as `seen`.
+# A resend needs the same holder. With a new one, it would report its own ids as `seen`.
 @id_write(
     "once/mark",
     resend=Resend.WITH_TOKEN,
@@ -126,7 +126,8 @@ def mark(call: Call, request: MarkRequest) -> Plan[MarkResponse]:
 
     def look(stored: StoredId) -> str | Turn:
         record, is_ours = stored.record, stored.was_last_taken_by(call.holder)
-        # After a write it has only just become an item, and a refusal would deny that write.
+        # If this call has written, the id has only just become an item. It is not refused then,
+        # because a refusal would tell the caller that nothing was written.
         if entries.would_give_an_item_a_value(stored) and not call.engine.store.wrote:
             raise item_with_a_value(stored)
         if stored.is_changed_by(entries.about(stored)):
@@ -214,7 +215,7 @@ class ForgetResponse(TypedDict):
 )
 def forget(call: Call, request: ForgetRequest) -> Plan[ForgetResponse]:
     """Forget some ids, or a whole set, so that they are new again."""
-    # Several ids are several commits, so a refusal could not promise that nothing was forgotten.
+    # Several ids may take several commits, so a refusal could not promise that none was forgotten.
     if request.is_conditional and len(request.ids or []) != 1:
         raise InvalidRequest("ids", "expectedStatus and expectedUpdatedAt go with exactly one id.")
 
@@ -222,7 +223,8 @@ def forget(call: Call, request: ForgetRequest) -> Plan[ForgetResponse]:
         if request.is_conditional:
             request.check_expected(stored)
         was_known = stored.record is not None
-        # Also one that looks expired: only the write's condition shows that it was not renewed.
+        # An id that looks expired is forgotten too, because only the condition on that write proves
+        # that it has not been renewed since it was read.
         stored.forget()
         return was_known
 

@@ -28,7 +28,7 @@ from wfstate.runner.fields import (
 from wfstate.runner.request import DryRunRequest
 
 Ids = Annotated[Batch[Key], prepared_by(one_or_many_but_no_text_of_many, takes=Key | Batch[Key])]
-# Also text that spells an array, which an earlier release stored as one id.
+# This also accepts text that spells an array, because an earlier release stored that as one id.
 AnyIds = Annotated[Batch[Key], prepared_by(one_or_many, takes=Key | Batch[Key])]
 Lease = Annotated[
     int | Decimal,
@@ -96,7 +96,7 @@ class HeldRequest(HolderRequest):
 
     @property
     def is_fenced(self) -> bool:
-        """Its own token guards it, and work that was done must be recorded."""
+        """The claim's own holder is checked instead, and work that was done must be recorded."""
         return False
 
     @classmethod

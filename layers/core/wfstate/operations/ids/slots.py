@@ -1,7 +1,8 @@
 """A try at one of a lock's slots, which is a Claim of all of them with `limit: 1`.
 
 Two copies of one try can be under way at once and see different slots free. Their commits would
-have no row in common, so both would land. So each also writes a row that is named after the try.
+have no row in common, so both would land. To make them conflict, each also writes a row that is
+named after the holder.
 """
 
 from collections.abc import Callable
@@ -46,7 +47,7 @@ def one_copy_at_a_time(call: Call, plan_with: Callable[[Guard], Plan[T]]) -> Pag
             try:
                 reply: T = plan.work(pager)
             except _AnotherCopyClaimed:
-                continue  # A new look finds the slot that it holds.
+                continue  # The next look finds the slot that the other copy claimed.
             return reply
 
     return Paged(work)

@@ -23,7 +23,7 @@ class Turn(IntEnum):
 def look_then_move(
     pager: Pager, looks: Sequence[Command[str | Turn]], moves: Sequence[Command[str]]
 ) -> list[str]:
-    """Each id's outcome. Once one is passed over, the free ones after it are not read again."""
+    """Return each id's outcome. Once a free id is passed over, later commits are not tried."""
     seen = pager.each(looks)
     outcomes = [PASSED_OVER if isinstance(each, Turn) else each for each in seen]
     order = sorted((turn, at) for at, turn in enumerate(seen) if isinstance(turn, Turn))

@@ -22,7 +22,8 @@ from wfstate.runner.fields import whole_number
 from wfstate.runner.plans import Command, Paged, Pager
 
 _INDEX_PAGE = 100
-# What a reply has beside its items, and each item beside its id and payload.
+# These are the bytes that a reply needs apart from its items, and that each item needs apart from
+# its id and its payload.
 _REPLY_BYTES = 2048
 _ITEM_BYTES = 80
 
@@ -58,14 +59,14 @@ class _Met(NamedTuple):
 
     id: str
     free_at: int | None
-    """When it next comes free, which for one that was taken is the end of its lease."""
+    """When the item next comes free. If this Take got it, that is the end of its lease."""
     size: int = 0
-    """What it may add to the reply."""
+    """The most bytes that it adds to the reply."""
     item: TakenItem | None = None
     had_lapsed: bool = False
     is_parked: bool = False
     is_lost: bool = False
-    """Another run has moved it, or replaced its payload, since the index was read."""
+    """Whether another run has moved the item, or replaced its payload, since the index was read."""
 
 
 class _Haul:
@@ -76,7 +77,8 @@ class _Haul:
         """When each item that was seen to be busy comes free."""
 
     def add(self, met: _Met) -> None:
-        # A dry run holds nothing, so it can meet an item again that another run has moved on.
+        # A dry run claims nothing, so it can meet an item again if another run moves it in the
+        # index.
         if met.id not in self.taken and met.id not in self.parked and (met.item or met.is_parked):
             (self.taken if met.item else self.parked)[met.id] = met
         if met.free_at is not None:
@@ -122,7 +124,7 @@ def take(call: Call, request: TakeRequest) -> Paged[TakeResponse]:
 
 
 def _take_into(haul: _Haul, pager: Pager, call: Call, request: TakeRequest) -> bool:
-    """Goes through the index a page at a time. Says whether free items remain."""
+    """Take items from the index a page at a time, and return whether free items remain."""
     prefix, after, started = due_prefix(request.set_name), None, call.engine.now()
     picker = Picker(call.engine.services.random, request.limit)
     while True:
@@ -153,7 +155,7 @@ def _take_into(haul: _Haul, pager: Pager, call: Call, request: TakeRequest) -> b
 
 
 def _most_bytes(entry: IndexEntry) -> int:
-    """Its id may be in `lapsed` too."""
+    """The id is counted twice, because the reply may list it in `lapsed` too."""
     return entry.size + entry.most_id_bytes + _ITEM_BYTES
 
 

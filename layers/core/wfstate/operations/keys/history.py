@@ -20,7 +20,7 @@ from wfstate.runner.fields import Version
 from wfstate.store.port import Row
 
 _PAGE = 100
-# The most that a version has beside its value.
+# The most bytes that a version needs in a reply, apart from its value.
 _VERSION_BYTES = 2048
 
 
@@ -87,14 +87,17 @@ def history(call: Call, request: HistoryRequest) -> HistoryResponse:
 def past_values(
     call: Call, key_hash: str, row: Row, newest: int, size: int
 ) -> tuple[list[Entry], int | None]:
-    """One page of what may be shown of a key that is now `row`, and the version to go on from."""
+    """Read a page of the versions that may be shown, and the version to go on from.
+
+    `row` is the key's present row.
+    """
     engine, days, version = call.engine, call.limits.history_days, row.fields["version"]
     newest = min(newest, version - 1 if has_value(row) else version)
     if newest < 1 or not days or row.fields.get("reason") == "erased":
         return [], None
     history = KeyHistory(call.workflow, key_hash)
     stored, has_more = history.page_from(engine, newest, size)
-    # Read last, so that a purge made meanwhile hides what was just read.
+    # The erasure is read after the versions, so that a purge in between still hides them.
     hidden_through = max(history.erased_through(engine), version - limits.HISTORY_VERSIONS)
     now = engine.now()
     shown = [

@@ -174,7 +174,7 @@ class IncrementRequest(KeyWriteRequest):
     max: Amount | None = Field(None, description="Refuse a sum that rises above this.")
 
     def bound_passed_by(self, total: int | Decimal) -> str | None:
-        """A step back towards the range passes none."""
+        """Name the bound that `total` breaks, if any. A change towards the range breaks none."""
         if self.max is not None and self.by > 0 and total > self.max:
             return f"above the max of {shown(self.max)}"
         if self.min is not None and self.by < 0 and total < self.min:
@@ -195,7 +195,8 @@ def increment(call: Call, request: IncrementRequest) -> Command[IncrementRespons
     """Add to a number exactly, starting from 0, and within bounds if any are given."""
     if request.min is not None and request.max is not None and request.min > request.max:
         raise InvalidRequest("min", "min is greater than max.")
-    # Lowered, it would start the count again early, and let a cap be passed.
+    # A TTL that is too long is refused and not lowered, because the count would then start again
+    # early, and the caller could exceed its `max`.
     if request.ttl and int(request.ttl) > (longest := call.limits.state_max_ttl_seconds):
         raise InvalidRequest(
             "ttl", f"ttl is {shown(request.ttl)} seconds, and the longest is {longest}."

@@ -64,7 +64,7 @@ class StorageExpiringRequest(StorageValueRequest):
 
 
 def _as_list_of_one(given: Any, field: str) -> list[Json]:
-    """Null is a value too, so a field that was not given is an empty list."""
+    """Wrap the value in a list, so that null can be told from a field that was not given."""
     return [values.admit(given, field)]
 
 

@@ -20,7 +20,8 @@ from wfstate.runner.models import refuse
 from wfstate.runner.request import WorkflowRequest, WriteRequest
 
 _STORAGE_FIELDS = ("operation", "responseName")
-# Dropping one of these as a leftover would do what the node's author meant to prevent.
+# These fields make a write conditional or limit it. Ignoring one, as other unused fields are
+# ignored, would do what the node's author meant to prevent.
 _GUARDS = (
     "dryRun",
     "expectedValue",
@@ -66,7 +67,7 @@ class NodeRequest(WriteRequest, WorkflowRequest):
 
     @property
     def is_fenced(self) -> bool:
-        """The call takes the claims to the node's operation, which tests or ignores them."""
+        """The claims are passed on to the node's operation, which tests or ignores them."""
         return True
 
     def node_config(self) -> dict[str, Any]:
@@ -99,7 +100,7 @@ class NodeResponse(TypedDict):
     input: dict[str, Any]
 
 
-# Whether it writes depends on the node, whose own operation checks the token again.
+# Whether it writes depends on the node, so the node's operation checks the token's access again.
 @operation(
     "nodes/run",
     needs_write_access=False,
@@ -131,7 +132,7 @@ def run(call: Call, request: NodeRequest) -> NodeResponse:
     for name in stray_guards:
         if not _is_false(resolved.pop(name)):
             raise _cannot_honour(action, name)
-    # A read is its own dry run, so a runner can rehearse a whole workflow.
+    # A read changes nothing, so it accepts `dryRun`, and a whole workflow can be run that way.
     if request.dry_run and target.needs_write_access and "dryRun" not in known:
         raise _cannot_honour(action, "dryRun")
 
@@ -139,7 +140,7 @@ def run(call: Call, request: NodeRequest) -> NodeResponse:
     if target is state.set_ and isinstance(fields.get("value"), str) and "valueText" not in fields:
         fields["valueText"] = fields.pop("value")
     if target.needs_write_access:
-        if _is_false(fields.get("dryRun")):  # an unticked box does not forbid a rehearsal
+        if _is_false(fields.get("dryRun")):  # The request may still ask for a dry run.
             del fields["dryRun"]
         for name, value in request.passed_on().items():
             if trim(as_text(fields.setdefault(name, value))) != as_text(value):
@@ -198,7 +199,7 @@ def _is_guard(name: str) -> bool:
     if name in _EDITOR_FIELDS:
         return name in _GUARDS
     guard = spelling.nearest(name, _GUARDS)
-    # Too many words are one slip from these: `main`, `pin`, `tax`.
+    # Too many words differ from `min` or `max` by one letter, such as `main`, `pin` and `tax`.
     is_alike = spelling.same_letters if guard in ("min", "max") else spelling.is_near_miss
     return is_alike(name, guard)
 
@@ -212,7 +213,7 @@ def _cannot_honour(action: Action, guard: str) -> InvalidRequest:
 
 
 def _given_fields(config: Mapping[str, Any], known: list[str]) -> dict[str, values.Json]:
-    """Editors leave fields behind, so the unknown are dropped, unless one looks like a slip."""
+    """Editors leave old fields behind, so an unknown field is dropped unless it looks misspelt."""
     for name in config:
         if name in _EDITOR_FIELDS:
             continue

@@ -75,7 +75,7 @@ class _Step(NamedTuple):
     command: Command[dict[str, Any]]
 
 
-# Whether it writes depends on its steps, each of which checks the token again.
+# Whether it writes depends on its steps, so each step checks the token's access again.
 @operation(
     "workflow/commit",
     needs_write_access=False,
@@ -130,7 +130,7 @@ def _still_due(steps: list[_Step]) -> Iterator[Command[None]]:
     named: set[Address] = set()
     for step in steps:
         yield from step.command.after_refusal()
-        # An id that an earlier step was to claim is not one that the caller has acted on.
+        # If an earlier step of this commit was to claim the id, the caller has not acted on it.
         yield from (each for each in step.command.owed if named.isdisjoint(each.subjects))
         named.update(step.command.subjects)
 
@@ -173,7 +173,10 @@ def _at_step(index: int) -> Iterator[None]:
 
 
 def _make_room(unit: UnitOfWork) -> None:
-    """An entry that is left in these indexes misleads nobody, and a status removes it."""
+    """If the commit is too large, skip its deletes from the indexes of failed and held ids.
+
+    An entry that is left there misleads nobody, and a status removes it.
+    """
     if unit.action_count >= MOST_ROWS_PER_CALL:
         indexes = (name_in_index("failed", ONCE), name_in_index("held", ONCE))
         for address, row in unit.written.items():
@@ -192,7 +195,7 @@ def _check_size(workspace: Workspace, response: CommitResponse) -> None:
     if size > limits.COMMIT_BYTES:
         what = "The size of the commit's values, payloads, ids and results, in bytes,"
         raise _too_much("commitBytes", limits.COMMIT_BYTES, size, what)
-    # One more action is the receipt's.
+    # The receipt needs one more action.
     if (rows := workspace.unit.action_count) >= MOST_ROWS_PER_CALL:
         what = "With each id's large values, payload and entries in indexes, the number of rows"
         raise _too_much("batchSize", MOST_ROWS_PER_CALL - 1, rows, what)

@@ -25,7 +25,7 @@ from wfstate.rules.keys import LOCK_SET
 from wfstate.runner.call import Call
 from wfstate.store.port import MOST_ROWS_PER_CALL, Address
 
-# After this long, each count that is left gets one short page, so that the call still answers.
+# After this long, each remaining count reads only one short page, so the call answers in time.
 _EXACT_FOR_MS = 5 * limits.SECOND_MS
 
 
@@ -35,12 +35,12 @@ class SetCount:
     scheduled: int = 0
     oldest_waiting_at: int | None = None
     oldest_taken_at: int | None = None
-    """Of the ids that runs have held for long."""
+    """The earliest time at which a run took one of the ids that are held for long."""
     parked: int = 0
     failed: list[IdRecord] = field(default_factory=list)
-    """Those that have failed and are not parked, whatever their status is now."""
+    """The ids that have failed and are not parked, whatever their status is now."""
     cut_short: set[str] = field(default_factory=set)
-    """The indexes that hold more of the set than was counted."""
+    """The indexes in which the set has more ids than were counted."""
 
 
 class Counting:
@@ -48,7 +48,7 @@ class Counting:
         self._call, self._now = call, now
         self._sets: dict[str, SetCount] = {}
         self.misindexed: list[Address] = []
-        """The ids that were found through an entry that they should not have."""
+        """The ids that have an index entry which their record does not call for."""
 
     def sets(self) -> dict[str, SetCount]:
         records = dict(chain(self._records_in("parked"), self._records_in("failed")))
@@ -66,7 +66,7 @@ class Counting:
         return dict(sorted(self._sets.items()))
 
     def locks(self) -> dict[Address, IdRecord]:
-        """Those that are held. Only the ones that are held for long have an index."""
+        """The locks that are held. A briefly held lock is in no index, so the set is read too."""
         store, partition = self._call.engine.store, self._call.workflow.partition
         records, after = self._held_for_long.copy(), None
         for _ in range(0, limits.STATUS_COUNT, limits.BATCH_SIZE):
@@ -109,7 +109,7 @@ class Counting:
                     count.scheduled += 1
 
     def _records_in(self, index: IndexName) -> Iterator[tuple[Address, IdRecord]]:
-        """An earlier release moves an id without its entry, so only the record is believed."""
+        """An earlier release changes ids without updating the index, so each record is read."""
 
         def group_of(name: str) -> tuple[str, str]:
             set_name = once_parts(indexed_record(name)[1])[0]
@@ -128,7 +128,7 @@ class Counting:
     def _pages(
         self, index: str, prefix: str, group_of: Callable[[str], tuple[str, str]]
     ) -> Iterator[list[str]]:
-        """The names in an index, apart from those past the most that a group is counted to.
+        """Yield the names in an index, and skip the rest of a group once enough are counted.
 
         `group_of` gives an entry's set, and a name that sorts just after its whole group.
         """

@@ -22,7 +22,7 @@ A_TIME = "a time in epoch milliseconds"
 
 
 def _exactly(expected: str, fits: Callable[[Any], object], **schema: object) -> Reads:
-    """A program writes an export, so its members are not read leniently, as typed fields are."""
+    """A program writes an export, so it is read strictly, unlike the fields that people type."""
 
     def read(given: Any, name: str) -> Any:
         return given if fits(given) else refuse(name, given, expected)
@@ -71,7 +71,7 @@ class ExportedId(NestedModel):
 
     @classmethod
     def members_in(cls, given: Any, name: str) -> dict[str, Any]:
-        """Those that mean nothing for its status are ignored."""
+        """Members that mean nothing for the id's status are ignored."""
         members = super().members_in(given, name)
         is_done = members.get("status", "done") == "done"
         ignored = ("failures", "error", "position") if is_done else ("slidingSeconds",)

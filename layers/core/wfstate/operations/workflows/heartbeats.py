@@ -48,5 +48,5 @@ def heartbeat(call: Call, request: HeartbeatRequest) -> Series[HeartbeatResponse
         due_at = stored.beat(request.name, milliseconds(request.within))
         return HeartbeatResponse(dueAt=due_at, previousAt=previous_at)
 
-    # As a series it has no receipt, which it does not need: a second copy does no harm.
+    # It is planned as a series so that it has no receipt. A second copy does no harm.
     return Series([Command(apply, [address], [call.workflow.listing])], lambda replies: replies[0])

@@ -28,7 +28,7 @@ def named(call: Call, addresses: Sequence[Address]) -> Pages:
 
 
 def in_index(call: Call, index: IndexName, names: str) -> Pages:
-    """Of the records whose names start with `names`."""
+    """Page through the records in this index whose names start with `names`."""
     partition = call.workflow.partition
 
     def page(after: str | None) -> Page:

@@ -1,7 +1,7 @@
 """`workflow/import-*`: writing exported state back, with its own expiry times.
 
-The ordinary writes take a time to live, which would shift every expiry and need a call for each
-distinct one, and `storage/set` cannot refuse to overwrite.
+The ordinary writes cannot do this. They take a TTL, which would shift every expiry and need a call
+for each distinct one. Also, `storage/set` cannot refuse to overwrite.
 """
 
 from typing import Annotated, Any, Literal, NotRequired
@@ -82,7 +82,7 @@ def import_key(call: Call, request: ImportKeyRequest) -> Command[ImportKeyRespon
             same_value = values.equal(entry.value, request.value)
             if not (same_value or request.overwrite):
                 raise VersionConflict(key, 0, entry.version)
-            # An expiry is lengthened freely, and shortened only when told to.
+            # An import may always lengthen an expiry, but shortens one only with `overwrite`.
             keeps_expiry = entry.expires_at == expires_at or not (
                 request.overwrite or outlasts(expires_at, entry.expires_at)
             )
@@ -124,7 +124,7 @@ class ImportIdsResponse(TypedDict):
 )
 def import_ids(call: Call, request: ImportIdsRequest) -> Plan[ImportIdsResponse]:
     """Write exported ids: done ones, items, and those that are unfinished or parked."""
-    # Nobody is told it, so no run can be the holder of an imported id.
+    # Nobody is told this name, so no run can be the holder of an imported id.
     holder = call.engine.services.random_hex(128)
     ids = request.by_id()
 
@@ -160,7 +160,7 @@ def _import_done(stored: StoredId, record: IdRecord) -> Outcome:
             return "unchanged"
         record = merged
     elif here and (here.follows_a_source or here.replaced):
-        # Its change may be half done, or its payload newer, whatever the export says.
+        # The stored id may have a change that is half done, or a newer payload, so it is kept.
         return "unchanged"
     elif here:
         record = record._replace(result=here.result or record.result)
@@ -169,7 +169,7 @@ def _import_done(stored: StoredId, record: IdRecord) -> Outcome:
 
 
 def _import_open(stored: StoredId, exported: ExportedId, record: IdRecord) -> Outcome:
-    """What runs have made of an id here counts for more than what the export says."""
+    """Import an unfinished id. What runs have already done with it here takes precedence."""
     if record.status in ("released", "failed"):
         record = record._replace(expires_at=max(record.expires_at or 0, stored.now))
     has_contents = stored.record is not None and not stored.record.is_plain
@@ -184,5 +184,5 @@ def _import_open(stored: StoredId, exported: ExportedId, record: IdRecord) -> Ou
 
 
 def _has_passed(expires_at: int | None, call: Call) -> bool:
-    """By the clock as it is after the read, which may show what was done since that time."""
+    """The clock is read after the row, because the row may show work done since `expires_at`."""
     return not is_live(expires_at, call.engine.now())

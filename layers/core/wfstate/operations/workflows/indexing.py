@@ -1,4 +1,4 @@
-"""Making up for an earlier release, which moves ids without their entries in the indexes."""
+"""Mending the indexes of ids, which an earlier release does not update when it changes an id."""
 
 from functools import partial
 from typing import get_args
@@ -15,7 +15,7 @@ from wfstate.store.port import Address, Row
 
 
 def index_earlier_failures(call: Call, pager: Pager, listing: Row) -> bool:
-    """Goes on from where the last call stopped, and says whether it got to the end."""
+    """Index failed ids from where the last call stopped, and return whether all are now indexed."""
     after = directory.indexed_through(listing)
     with call.engine.store.tidying():
         while True:
@@ -28,7 +28,7 @@ def index_earlier_failures(call: Call, pager: Pager, listing: Row) -> bool:
             pager.each(commands)
             after = page.resume_after
             is_last = after is None or pager.is_out_of_time
-            # A page that needed writes is slow, so it is not done twice if the next one fails.
+            # A page that needed writes is slow, so progress is saved in case the next page fails.
             if is_last or commands:
                 pager.each([Command(partial(directory.note_indexed_through, after))])
             if is_last:

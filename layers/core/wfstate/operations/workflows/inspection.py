@@ -50,7 +50,7 @@ class InspectRequest(PagedRequest, WorkflowRequest):
 
     @classmethod
     def completed(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        # Read as "not given", a blank would list every id in place of the one that was meant.
+        # If a blank counted as "not given", every id would be listed instead of the one meant.
         if "ids" in fields and is_blank(fields["ids"]):
             refuse("ids", fields["ids"], "filled in or left out")
         return fields

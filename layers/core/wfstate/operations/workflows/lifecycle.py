@@ -118,7 +118,7 @@ def _finish(workflow: Workflow, pager: Pager) -> None:
     def counted(workspace: Workspace) -> list[list[str]]:
         return [hashes_in(workspace.unit.peek(count)) for count in counts]
 
-    # A key count still names the entries that native TTL took.
+    # A key count still lists the expired keys whose rows DynamoDB has purged.
     (in_each_space,) = pager.each([Command(counted, also_reads=counts)])
     for space, key_hashes in zip(SPACES, in_each_space, strict=True):
         pager.each(dropping_expired(workflow, space, key_hashes))
@@ -127,7 +127,10 @@ def _finish(workflow: Workflow, pager: Pager) -> None:
 
 
 def _begin(call: Call, pager: Pager) -> int:
-    """Returns a time such that a write with a receipt made by then cannot survive the delete."""
+    """Mark the workflow as being deleted, and return the time at which the delete began.
+
+    A write whose receipt was made by that time cannot survive the delete.
+    """
 
     def stop_slow_creates(workspace: Workspace) -> None:
         for space in SPACES:
@@ -138,7 +141,7 @@ def _begin(call: Call, pager: Pager) -> int:
     if not page.rows and page.resume_after is None:
         return 0
     started = call.engine.now()
-    # A write that reads the new key count must not share this millisecond.
+    # The sleep makes sure that a write which reads the new key count is dated after `started`.
     call.engine.services.clock.sleep(1)
     pager.each([Command(stop_slow_creates, also_reads=list(map(call.workflow.key_count, SPACES)))])
     return started
@@ -148,7 +151,7 @@ def _erasing(call: Call, started: int, address: Address) -> Command[None]:
     if address.name.startswith(ONCE):
         return on_id(address, StoredId.forget)
     if address.name.startswith(INDEXES):
-        # An entry goes with its id, unless an earlier release left it behind.
+        # An index entry is removed with its id, but an earlier release may have left one behind.
         return mending(call.workflow, address._replace(name=indexed_record(address.name)[1]))
     if address.name.startswith(HEARTBEATS):
         return Command(lambda workspace: StoredHeartbeat(workspace, address).stop(), [address])

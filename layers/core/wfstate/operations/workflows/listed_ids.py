@@ -17,7 +17,7 @@ from wfstate.store.port import Address, Page, Rows
 from wfstate.store.retries import Backoff
 
 _PAGE = 1000
-# A filter scans, so it gives way after this many pages or this long.
+# A listing with a filter has to scan, so it returns a cursor after this many pages or this long.
 _MOST_PAGES = 25
 _SCAN_MS = 2 * limits.SECOND_MS
 _REPLY_BYTES = 4096
@@ -165,7 +165,7 @@ def _parts_of(call: Call, found: _Found) -> list[Address]:
 
 
 def _fill_in(call: Call, found: _Found, parts: Rows) -> bool:
-    """Says whether the parts were still the record's."""
+    """Add the id's values and payload to its entry. Returns False if they have changed since."""
     for member, kept in found.contents.items():
         address = part_address(call.workflow, found.address, kept)
         if (text := text_in(parts[address]) if address else kept.in_record) is None:

@@ -16,7 +16,7 @@ from wfstate.store.retries import batches
 
 # Each deleted key costs two more reads.
 _DELETED_PAGE = 25
-# What a reply has beside its entries, the longest cursor included.
+# The bytes that a reply needs apart from its entries, including the longest cursor.
 _REPLY_BYTES = 48 * 1024
 _HASH_DIGITS = 32
 
@@ -33,10 +33,10 @@ def live_keys(
     cursors: Cursors,
     cursor: str | None,
 ) -> tuple[list[KeyEntry], int, str | None]:
-    """A page, how many keys are live, and the cursor.
+    """Return a page of keys, the number of live keys, and the cursor.
 
-    Keys are filed by hash, so sorting them means reading them all. The first page does that, and
-    its cursor names the rest in order.
+    Keys are stored under their hashes, so sorting them means reading them all. The first page does
+    that, and its cursor lists the remaining keys in order.
     """
     if cursor is None:
         address = call.workflow.key_count(space)
@@ -68,7 +68,7 @@ def live_keys(
 def deleted_keys(
     call: Call, matches: Callable[[str], bool], cursors: Cursors, cursor: str | None
 ) -> tuple[list[KeyEntry], str | None]:
-    """Each with its newest value that is kept. Only each page is sorted, not the whole."""
+    """List deleted keys, each with the newest value in its history. Each page is sorted alone."""
     partition, after = call.workflow.partition, cursors.read(cursor)
     page = call.engine.store.query(partition, STATE, after, limits.BATCH_SIZE)
     shown, looked_up, last = [], 0, page.resume_after

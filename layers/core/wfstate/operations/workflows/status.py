@@ -121,7 +121,7 @@ def status(call: Call, request: StatusRequest) -> Paged[StatusResponse]:
         heartbeats, keys, now = _heartbeats(pager), _keys(call, rows), call.engine.now()
         counting = Counting(call, now)
         sets, locks = counting.sets(), _locks(counting)
-        # The answer does not depend on this, so a store that is full does not prevent it.
+        # The answer does not depend on this mending, so it is still given if the store is full.
         with suppress(Unavailable), call.engine.store.tidying():
             pager.each([mending(workflow, each) for each in counting.misindexed[:_MENDED_AT_ONCE]])
         problems = [
@@ -190,7 +190,7 @@ def _described(set_name: str, count: SetCount) -> SetStatus:
 
 
 def _as_many_as_fit(entries: list[T]) -> list[T]:
-    """Each of the reply's four lists may have a quarter of it."""
+    """Each of the reply's four lists may use a quarter of its bytes."""
     sizes = accumulate(map(values.size_of, entries))
     return [each for each, size in zip(entries, sizes, strict=True) if size < limits.PAGE_BYTES / 4]
 
@@ -215,7 +215,7 @@ def _wrong_with(count: SetCount, now: int, request: StatusRequest) -> Iterator[t
         for record in count.failed
     )
     if "failed" in count.cut_short:
-        # Those that were not read may be failing, and that must not pass for good health.
+        # The ids that were not read may be failing, so the set must not be reported as healthy.
         yield "failing", f"over {counted(len(count.failed), 'id')} that failed and are not done."
     elif failing:
         yield (

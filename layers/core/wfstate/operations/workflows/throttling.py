@@ -20,7 +20,8 @@ from wfstate.runner.fields import Name, duration, whole_number
 from wfstate.runner.plans import Command, Paged, Pager
 from wfstate.runner.request import DryRunRequest
 
-# A permit that is used late crowds those after it, so one that is later than this is replaced.
+# A permit that is used late comes too close to the next ones. So if the store's answer makes a
+# permit later than this, a new one is reserved.
 LATEST_MS = 100
 
 _Permits = Annotated[int, whole_number(1, limits.PERMITS)]
@@ -94,7 +95,8 @@ def throttle(call: Call, request: ThrottleRequest) -> Paged[ThrottleResponse]:
             offer = pager.alone(reserving(lead))
         if not offer.is_reserved:
             return ThrottleResponse(allowed=False, waitMs=offer.usable_at - offer.decided_at)
-        # A lead that the store did not need must not make the caller wait past `maxWait`.
+        # If the store answered sooner than `lead` allowed for, the caller's wait could be longer
+        # than `maxWait`. The excess is slept here instead.
         if (excess := offer.usable_at - clock.now() - longest_wait) > 0:
             clock.sleep(excess)
         reply = ThrottleResponse(allowed=True, waitMs=max(0, offer.usable_at - clock.now()))
