@@ -19,7 +19,7 @@ class Services(NamedTuple):
     clock: Clock = SystemClock()
     random: Random = SystemRandom()
     queue_for: Callable[[Address], AbstractContextManager[object]] = nullcontext
-    """Held around a write to a key, by a process that serves several calls at once."""
+    """A process that serves several calls at once holds this around each write to a key."""
 
     def random_hex(self, bits: int) -> str:
         return f"{self.random.getrandbits(bits):0{bits // 4}x}"

@@ -1,4 +1,4 @@
-"""The function on the table's stream. It keeps history and sends events, off the write path.
+"""The function on the table's stream, which keeps history and sends events after each write.
 
 Lambda sends a batch again from its first failed record, so all that is done here may be done twice.
 """
@@ -42,7 +42,7 @@ _MOST_LAG_SECONDS = 300
 def follow(
     event: dict[str, Any], services: Services, bus: EventBus | None, metrics: bool
 ) -> PartialItemFailureResponse:
-    # It is reported first, in case this batch is what keeps running out of time.
+    # The lag is reported first, in case this batch is the one that keeps running out of time.
     written_at = event["Records"][0]["dynamodb"].get("ApproximateCreationDateTime")
     lag = int(services.clock.now() / SECOND_MS - float(written_at)) if written_at else 0
     if lag > _MOST_LAG_SECONDS:
@@ -67,12 +67,13 @@ class _Batch:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.events: list[tuple[str, Event]] = []
-        """Each with its record's sequence number. They are sent together, at the end."""
+        """Each event, with its record's sequence number. They are sent together at the end."""
         self.failure: Exception | None = None
         self._erased: dict[KeyHistory, int] = {}
 
     def handle(self, record: DynamoDBRecord) -> None:
-        # The records after a failure will come again anyway, and each could wait as long.
+        # Lambda will send the records after a failure again anyway, and each might be as slow to
+        # fail.
         if self.failure:
             raise Unavailable
         try:
@@ -99,7 +100,8 @@ class _Batch:
         try:
             carry_out(engine, upkeep, self._erased)
         except (OutcomeUnknown, Unavailable):
-            # An engine stops at one call's time limit, and a history can take an hour to erase.
+            # An engine stops at one call's time limit, but a history can take an hour to erase. So
+            # an erasure that has made progress is continued by a later batch.
             if not (upkeep.erased_through and engine.store.wrote):
                 raise
             Engine(self._services).transact(partial(hand_on, upkeep.history))

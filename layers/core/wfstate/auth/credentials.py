@@ -1,4 +1,4 @@
-"""Bearer tokens. A token spells its owner, its id and a secret; only the secret's hash is kept."""
+"""Bearer tokens. A token contains its owner, its id and a secret, of which only a hash is kept."""
 
 import hashlib
 import hmac
@@ -22,7 +22,7 @@ class Grant(NamedTuple):
     owner: str
     token_id: str = "direct"
     workflow_id: str | None = None
-    """None reaches all of the owner's workflows."""
+    """If this is None, the caller may use all of the owner's workflows."""
     read_only: bool = False
 
 

@@ -1,9 +1,9 @@
 """Keeping revoked tokens revoked when a restored store takes the place of another.
 
-Revoking a token leaves a row that says so. That a token is missing proves nothing: the replaced
-store may be a new one, or older than the backup.
+Revoking a token leaves a row that says so. A token that is merely missing from the replaced store
+may not have been revoked, because that store may be new, or older than the backup.
 
-`make deploy` imports this beside the SAM CLI, so it uses only the standard library.
+`make deploy` imports this module beside the SAM CLI, so it uses only the standard library.
 """
 
 from collections.abc import Container, Mapping
@@ -22,9 +22,9 @@ OwnerRows = Mapping[RowKey, Container[str]]
 
 class Revocations(NamedTuple):
     to_copy: list[RowKey]
-    """Rows of the replaced store, which the next restore will need too."""
+    """The replaced store's `revoked#` rows, which the next restore will need too."""
     to_delete: list[RowKey]
-    """Tokens in the restored store."""
+    """The tokens in the restored store that have been revoked."""
 
 
 def to_carry_over(replaced: OwnerRows, restored: OwnerRows) -> Revocations:

@@ -1,1 +1,1 @@
-"""DynamoDB and S3 behind the engine's ports."""
+"""The code that talks to AWS: DynamoDB, its stream, S3 and EventBridge."""

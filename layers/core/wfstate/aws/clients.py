@@ -1,4 +1,4 @@
-"""AWS clients, with timeouts and retries stated, since the defaults vary by SDK version.
+"""AWS clients. Their timeouts and retries are stated, since the defaults vary by SDK version.
 
 They come from botocore, which reads the same settings as boto3 and starts sooner.
 """

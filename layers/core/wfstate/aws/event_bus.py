@@ -10,7 +10,7 @@ from wfstate.engine.events import Event
 from wfstate.rules.problems import Unavailable
 
 SOURCE = "wfstate"
-# EventBridge's ceiling. Ten events with the longest ids are also within its size for a call.
+# This is EventBridge's limit. Ten events with the longest ids also fit its limit on a call's size.
 MOST_EVENTS_PER_CALL = 10
 
 

@@ -36,7 +36,8 @@ class S3Files:
                 Key=name,
                 Body=data,
                 ContentType=content_type,
-                # S3 cannot send a CSP. An attachment still shows in an <img>, and runs no script.
+                # S3 cannot send a content security policy, so an SVG is served as an attachment. It
+                # still shows in an <img>, but it runs no script.
                 ContentDisposition="attachment" if content_type == SVG else "inline",
             )
         )
@@ -82,9 +83,9 @@ class S3Files:
         return True
 
     def _in_time(self, call: Callable[[], T]) -> T:
-        """The SDK's timeouts bound each silence, but not its retries or a transfer that trickles.
+        """Limit the whole time of a call, and leave one that overruns to end by itself.
 
-        A call that overruns is left to end by itself.
+        The SDK's timeouts limit each silence, but not its retries or a very slow transfer.
         """
         thread = ThreadPoolExecutor(1)
         try:
@@ -102,7 +103,8 @@ class S3Files:
 
 @contextmanager
 def _reaching_s3() -> Iterator[None]:
-    # Even a write that may have landed is only unavailable: nobody has its URL, and it is swept.
+    # A write that may have landed is also reported as unavailable. That is safe because nobody has
+    # the file's URL, and the sweep removes it.
     try:
         yield
     except (BotoCoreError, ClientError, OSError) as error:

@@ -27,6 +27,6 @@ def history_warning(table: str) -> str | None:
 
 
 def _keeps_history(mapping: Mapping[str, Any]) -> bool:
-    """A stack's mapping is known by its function's name and by what it asks for."""
+    """A wfstate stack's mapping is recognised by its function's name and by its filter."""
     is_ours = mapping["FunctionArn"].endswith("-stream")
     return is_ours and mapping["State"] == "Enabled" and STATE in str(mapping.get("FilterCriteria"))

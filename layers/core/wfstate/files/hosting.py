@@ -1,7 +1,8 @@
 """Naming hosted and uploaded files, and removing the old ones.
 
-A name starts with the time it was made, so a listing has the oldest first. The sweep therefore
-never reads past the files it will remove, and one that is cut short loses no ground.
+A name starts with the time at which it was made, so a listing has the oldest files first. The sweep
+therefore reads only the files that it will remove. If it is cut short, the next one starts where it
+stopped.
 """
 
 import re
@@ -24,7 +25,7 @@ def new_file_id(services: Services) -> str:
 
 
 def is_current(services: Services, file_id: str) -> bool:
-    """Well formed, and not yet due for the sweep."""
+    """Whether the id is well formed, and its file is not yet due for the sweep."""
     return bool(_FILE_ID.fullmatch(file_id)) and file_id >= _cutoff(services)
 
 

@@ -1,1 +1,1 @@
-"""An event in; a response or an error out."""
+"""Turning an event into a call of an operation, and its outcome into a response or an error."""

@@ -12,14 +12,14 @@ from wfstate.gateway.telemetry import observed
 from wfstate.rules.problems import Unauthorized
 from wfstate.services import Services
 
-# How long an answer is cached: the most that a revoked token goes on working.
+# An answer is cached for this long, so a revoked token can go on working for as long.
 CACHE_SECONDS = 30
 _ALL_WORKFLOWS = "*"
 _CONTEXT = itemgetter("owner", "tokenId", "workflowId", "access")
 
 
 def authorize(event: Mapping[str, Any], services: Services, metrics: bool) -> dict[str, Any]:
-    """The answer is cached for every route, so it says who is calling and leaves scope to them."""
+    """Say only who is calling. The answer is cached for all routes, so each must check access."""
     engine = Engine(services)
     with observed("authorizer", engine, metrics) as line:
         scheme, _, token = headers_of(event).get("authorization", "").strip().partition(" ")
@@ -27,7 +27,7 @@ def authorize(event: Mapping[str, Any], services: Services, metrics: bool) -> di
         if grant is None:
             line["outcome"] = Unauthorized.code
             return {"isAuthorized": False}
-        # All text, since that is the one type that every kind of gateway passes on unchanged.
+        # Every member is text, because that is the one type that all gateways pass on unchanged.
         context = {
             "owner": grant.owner,
             "tokenId": grant.token_id,
@@ -38,7 +38,7 @@ def authorize(event: Mapping[str, Any], services: Services, metrics: bool) -> di
 
 
 def grant_of(event: Mapping[str, Any]) -> Grant:
-    """Fails closed: a route that has lost its authorizer serves nobody."""
+    """An event with no valid context is refused, so a route with no authorizer serves nobody."""
     try:
         told = _CONTEXT(event["requestContext"]["authorizer"]["lambda"])
     except (KeyError, TypeError):

@@ -59,7 +59,7 @@ def _json_fields(text: str) -> dict[str, Any]:
 
 
 def _check_only_files_are_large(text: str) -> None:
-    """Megabytes of small values would take gigabytes once parsed."""
+    """A large body must be mostly files, because many small values take gigabytes once parsed."""
     in_files = 0
     for string in values.JSON_STRING.finditer(text):
         if (length := string.end() - string.start()) >= _SHORTEST_FILE_TEXT:

@@ -42,7 +42,7 @@ def _pages() -> dict[str, Response]:
         ("styles.css", "text/css", "\n".join(sheet.read_text("utf-8") for sheet in sheets)),
         ("icon.svg", "image/svg+xml", _read("icon.svg")),
     ):
-        # Named after its content, so that no cache ever has to ask again. Only the page is fresh.
+        # Each file is named after its content, so it can be cached for ever. Only the page is not.
         link = f"console/{hashlib.sha256(text.encode()).hexdigest()[:16]}-{name}"
         page = page.replace(f'"console/{name}"', f'"{link}"')
         pages[f"/{link}"] = text_response(text, f"{media_type}; charset=utf-8", headers=_FOR_EVER)
@@ -51,7 +51,7 @@ def _pages() -> dict[str, Response]:
 
 
 def _script(entry: str) -> str:
-    """A module and all that it needs, each in a scope of its own, after those that it imports."""
+    """Join a module and all that it needs. Each has its own scope, and comes after its imports."""
     scopes: dict[str, str] = {}
     imports: dict[str, list[str]] = {}
     waiting = {entry}
@@ -59,7 +59,7 @@ def _script(entry: str) -> str:
         name = waiting.pop()
         scopes[name], imports[name] = _in_a_scope(name)
         waiting |= set(imports[name]) - scopes.keys()
-    # Sorted, since every process must arrive at the same text, and so at the same name.
+    # The modules are sorted, because every process must make the same text, and so the same name.
     order = TopologicalSorter(dict(sorted(imports.items()))).static_order()
     return "const modules = {};\n" + "".join(scopes[name] for name in order)
 

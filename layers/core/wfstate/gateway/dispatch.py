@@ -98,5 +98,5 @@ def _size_of_event(event: dict[str, Any]) -> int:
     try:
         text = json.dumps(event, ensure_ascii=False, separators=(",", ":"), default=str)
     except (RecursionError, ValueError):
-        return 0  # too deep, or too many digits: reading the fields will say which
+        return 0  # Reading the fields will report what is too deep or has too many digits.
     return len(text.encode(errors="surrogatepass"))

@@ -26,7 +26,7 @@ def repeated(name: str) -> InvalidRequest:
 def url_encoded_fields(operation: Operation, text: str) -> dict[str, Any]:
     pairs = parse_qsl(text.strip("\r\n"), keep_blank_values=True, errors="strict")
     file_text = dict(pairs).get("value", "") if operation.takes_file else ""
-    # Skipping these spaces as wrapping would host a damaged file.
+    # If these spaces were skipped as line breaks are, a damaged file would be hosted.
     if " " in file_text and is_base64(file_text):
         raise InvalidRequest(
             "value", "In a form, a + reads as a space. Percent-encode the base64, or send JSON."
@@ -71,7 +71,7 @@ def _fields(operation: Operation, pairs: Pairs) -> dict[str, Any]:
 
 
 def _check_is_one_id(text: str) -> None:
-    """Taken as an id, another format would be new although the ids in it are done."""
+    """Refuse a row, a list or a rewritten number, which would count as a new id even if done."""
     if is_rewritten_number(text) or is_row_or_list(text):
         fault = REWRITTEN if is_rewritten_number(text) else _REPEAT
         raise InvalidRequest(

@@ -68,7 +68,7 @@ def document(operations: Collection[Operation] = OPERATIONS.values()) -> dict[st
 
 
 def _schemas(operations: Collection[Operation]) -> dict[str, Any]:
-    """Each comes after those that it refers to, so that types can be written out in this order."""
+    """Each schema comes after those that it refers to, so types can be written in this order."""
     schemas = {"Problem": _problem_schema()}
     steps = {f"{type_name(each)}Step": _step_schema(each) for each in operations if each.is_step}
     for operation in operations:
@@ -88,7 +88,7 @@ def _step_schema(operation: Operation) -> dict[str, Any]:
     # A step names its ids, so it has no pages.
     for name in (*BESIDE_STEPS, "all", "cursor"):
         schema["properties"].pop(name, None)
-    # The commit's token serves a step that has none.
+    # A step need not name a holder, because it can use the commit's.
     schema["required"] = [name for name in schema.get("required", ()) if name != "token"]
     return with_constant("operation", operation.name, schema)
 

@@ -19,7 +19,7 @@ class _Plain(GenerateJsonSchema):
 
 
 class _ForRequests(_Plain):
-    """An option is there or it is not, so the schema advertises no null or empty value for it."""
+    """An optional field is sent or left out, so the schema offers no null or empty value for it."""
 
     def nullable_schema(self, schema: NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -34,12 +34,12 @@ class _ForRequests(_Plain):
 
 
 def type_name(operation: Operation) -> str:
-    """As in `StateSet`: the start of its schemas' names, and its function's in the template."""
+    """A name such as `StateSet`, for the operation's schemas and its function in the template."""
     return operation.folder.title().replace("_", "")
 
 
 def request_schema(operation: Operation) -> dict[str, Any]:
-    """It stands alone, with nested models written out, since editors and MCP tools need that."""
+    """Nested models are written out in place, because editors and MCP tools need a whole schema."""
     generated = operation.request.model_json_schema(schema_generator=_ForRequests)
     schema: dict[str, Any] = _written_out(generated, generated.pop("$defs", {}))
     fields = schema["properties"]

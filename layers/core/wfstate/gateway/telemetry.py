@@ -36,7 +36,7 @@ def observed(
     success_level: int = logging.DEBUG,
     write: Callable[[int, Mapping[str, object]], None] = log_call,
 ) -> Iterator[dict[str, object]]:
-    """Yields the log line, to be added to. Anything but a Problem is a bug, and leaves as one.
+    """Yield the log line, for the caller to add to. Any error but a Problem becomes `Internal`.
 
     By default a success is not logged, since the gateway's own log has a line for it.
     """
@@ -70,7 +70,7 @@ def observed(
 
 
 def _emit(operation: str, succeeded: bool, attempts: int, latency: float, faulted: bool) -> None:
-    """A metric is charged for each hour in which it has data, so by default only faults have."""
+    """AWS charges for each hour in which a metric has data, so by default only faults are sent."""
     if os.environ.get(OPERATION_METRICS) == "true":
         outcome = {} if succeeded else {"Faults" if faulted else "Refusals": 1}
         _send({"Latency": latency, "Attempts": attempts, **outcome}, operation)

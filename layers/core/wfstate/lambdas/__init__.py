@@ -2,7 +2,7 @@
 
 import gc
 
-# Starting up makes many objects and no garbage. Looking for some less often saves 7% of it.
+# Starting up makes many objects and no garbage, so collecting less often saves 7% of its time.
 gc.set_threshold(100_000)
 
 import logging

@@ -1,4 +1,4 @@
-"""The functions that serve an operation. They load pydantic, which the others are spared."""
+"""The functions that serve an operation. They are kept apart because they load pydantic."""
 
 from collections.abc import Callable
 from typing import Any

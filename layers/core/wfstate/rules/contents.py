@@ -1,6 +1,6 @@
 """The JSON that an id may carry: a value, a result or an item's payload.
 
-`name` is how a message points at it, as in `ids[3].value`.
+`name` is what an error message calls it, such as `ids[3].value`.
 """
 
 from typing import Any

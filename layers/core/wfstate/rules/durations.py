@@ -18,7 +18,7 @@ _PART = re.compile(rf"({_AMOUNT}) ?([a-z])")
 
 
 def seconds_in(text: str) -> Decimal | None:
-    """None if the text is no duration. Months and years have no fixed length, so they are none."""
+    """Returns None if the text is not a duration. Months and years vary, so they are not read."""
     if not (_SHORT.fullmatch(text) or _ISO_8601.fullmatch(text)):
         return None
     parts = _PART.findall(text.lower())
@@ -26,7 +26,7 @@ def seconds_in(text: str) -> Decimal | None:
 
 
 def in_words(milliseconds: int) -> str:
-    """Rounded down, in the largest unit of which there are two."""
+    """Describe a duration, rounded down, in the largest unit of which it has at least two."""
     seconds = max(0, milliseconds // 1000)
     for unit in ("day", "hour", "minute"):
         if (count := seconds // _SECONDS_IN[unit[0]]) >= 2:

@@ -12,7 +12,8 @@ _DATA_URL_HEAD = re.compile(r"data:([^,]{0,1000}),", re.IGNORECASE)
 _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/_=\s-]", re.ASCII)
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _WRAPPING = b" \t\n\v\f\r"
-# Unquoting holds an object per escape, so it is done in pieces that never end inside one.
+# Unquoting makes an object for each escape, which takes much memory. So it is done in pieces, and
+# no piece ends inside an escape.
 _PIECE = re.compile(r".{1,65536}(?:[0-9A-Fa-f]{0,2})", re.DOTALL)
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 

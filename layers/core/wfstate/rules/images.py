@@ -17,7 +17,8 @@ EXTENSIONS = {
     SVG: "svg",
 }
 
-# Whole signatures: filetype's shorter ones take any text that starts with "GIF" for an image.
+# These are whole signatures. The filetype library's are shorter, and would take any text that
+# starts with "GIF" for an image.
 _SIGNATURES = {
     "image/png": re.compile(rb"\x89PNG\r\n\x1a\n"),
     "image/jpeg": re.compile(rb"\xff\xd8\xff"),
@@ -49,7 +50,8 @@ def image_type(file: IO[bytes]) -> str:
         tag, attributes = _root_element(file, json.detect_encoding(head[:4]))
     except (expat.ExpatError, ValueError) as error:
         raise UnsupportedImage(_describe(head, error)) from None
-    # expat's own namespace handling copies a namespace into each attribute, without limit.
+    # The namespace is looked up here, because expat would copy it into each attribute without
+    # limit.
     prefix, _, name = tag.rpartition(":")
     namespace = attributes.get(f"xmlns:{prefix}") if prefix else attributes.get("xmlns", "")
     if name == "svg" and namespace in (_SVG_NAMESPACE, ""):
@@ -60,7 +62,7 @@ def image_type(file: IO[bytes]) -> str:
 
 
 def _root_element(file: IO[bytes], encoding: str) -> tuple[str, dict[str, str]]:
-    """The first element's tag and attributes. With no handler for them, nothing is fetched."""
+    """The first element's tag and attributes. No handler is set that could fetch an entity."""
     parser = expat.ParserCreate()
     # Declared encodings are often wrong, and only the ASCII of the markup matters here.
     decoder = codecs.getincrementaldecoder(encoding)("replace")

@@ -42,17 +42,18 @@ def state_key(given: str | int) -> str:
 
 
 def once_id(given: str | int, field: str, name: str) -> str:
-    """`name` is how a message points at the id, since the field may hold several."""
+    """`name` is what an error message calls the id, since the field may hold several."""
     trimmed = _trimmed(given, field, name)
     check_length(len(trimmed), limits.ID_LENGTH, name)
     return trimmed
 
 
 def new_id(given: str | int, field: str, name: str) -> str:
-    """An id that may be about to enter its set.
+    """Check an id that may be about to enter its set.
 
     A broken expression gives the same text for every record, so all but the first would be dropped
-    as seen. Only a new id is refused for that, so that one which is stored can still be finished.
+    as seen. Only a new id is refused for that, so an id that is already stored can still be
+    finished.
     """
     text = once_id(given, field, name)
     if MISSING_VALUE.search(text):

@@ -11,7 +11,7 @@ MIB = 1024 * 1024
 
 REQUEST_BYTES = MIB
 FILE_BYTES = 16 * MIB
-# Room for a whole file as wrapped, escaped base64.
+# This leaves room for a whole file as base64, with line breaks and escapes.
 FILE_REQUEST_BYTES = 32 * MIB
 NESTING = 64
 # Python will not turn an integer of more than 4,300 digits into text or back.
@@ -22,11 +22,11 @@ SAFE_INTEGER = 2**53 - 1
 SCOPE_ID_LENGTH = 128
 STATE_KEY_LENGTH = 256
 STORAGE_KEY_LENGTH = 128
-NAME_LENGTH = 256  # tokens, run ids, idempotency keys and labels
+NAME_LENGTH = 256  # holders, run ids, idempotency keys and labels
 ID_LENGTH = 4096
 BATCH_SIZE = 1000
 ID_VALUE_BYTES = 8192
-PAYLOAD_BYTES = 32_768  # and an id's result
+PAYLOAD_BYTES = 32_768  # This is also the limit on an id's result.
 ERROR_LENGTH = 1024
 PAGE_BYTES = MIB
 COMMIT_STEPS = 25
@@ -35,7 +35,7 @@ COMMIT_BYTES = 128 * 1024
 HOLDING_CLAIMS = 4
 HISTORY_VERSIONS = 10_000
 DEFAULT_TAKE = 100
-# As a duration this is 31 years, and as a time it has passed.
+# A duration this long would be 31 years, so such a number is probably a timestamp.
 EPOCH_LIKE_SECONDS = 1_000_000_000
 DEFAULT_LEASE_SECONDS = 300
 MAX_LEASE_SECONDS = 86_400
@@ -51,9 +51,9 @@ VERSION_MEMORY_MS = 30 * DAY_MS
 CLAIM_MEMORY_MS = 30 * DAY_MS
 FORGOTTEN_MEMORY_MS = DAY_MS
 RECEIPT_MS = DAY_MS
-# Far longer than a copy of a write can be on its way.
+# This is far longer than a copy of a write can be on its way to the store.
 LATE_COPY_MS = HOUR_MS
-# Twice as long as the gateway lets a call run.
+# A call is surely over after this long, which is twice what the gateway allows it.
 CALL_OVER_MS = MINUTE_MS
 BRIEF_HOLD_MS = DEFAULT_LEASE_SECONDS * SECOND_MS
 
@@ -85,7 +85,7 @@ BOUNDS = {
     "storage_list_entries": (1, 10_000),
     "storage_default_ttl_seconds": (1, _TEN_YEARS_SECONDS),
     "storage_max_ttl_seconds": (1, _TEN_YEARS_SECONDS),
-    # History is filed by version, so it must not outlast the memory of one.
+    # History is stored by version, so it must not outlast the tombstone that remembers the version.
     "history_days": (0, VERSION_MEMORY_MS // DAY_MS),
 }
 

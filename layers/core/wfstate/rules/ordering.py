@@ -1,4 +1,4 @@
-"""Which values can be called greater than others: numbers, times and dates, each among its kind.
+"""How values are ordered. Numbers, times and dates are each compared only with their own kind.
 
 The n8n node has a copy of this rule. Both are tested against tests/rules/ordering.json.
 """

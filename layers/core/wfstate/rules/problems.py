@@ -24,7 +24,7 @@ _LONGEST_QUOTE = 80
 
 
 def quoted(text: str) -> str:
-    """A caller's text for use in a message: escaped, and cut short so that it cannot flood it."""
+    """Quote a caller's text for a message. It is escaped, and cut short if it is long."""
     shown = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
     return printable(json.dumps(shown, ensure_ascii=False))
 
@@ -141,7 +141,7 @@ class LeaseLost(Problem):
         )
 
     def part_way(self, holder: str) -> "LeaseLost":
-        """The same loss, for a call that had made a commit. `holder` has the ids that it took."""
+        """The same problem, for a call that has made a commit. `holder` holds any ids it took."""
         set_name, once_id = str(self.members["set"]), str(self.members["id"])
         problem = LeaseLost(set_name, once_id, "the call stopped after part of its writes")
         problem.members |= {"partial": True} | ({"token": holder} if holder else {})

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from wfstate.rules.limits import HOUR_MS, MINUTE_MS, SECOND_MS
 
-# After this many, even a millisecond has passed the longest duration.
+# After this many doublings, even a delay of one millisecond exceeds the longest duration.
 _MOST_DOUBLINGS = 40
 
 
@@ -22,8 +22,8 @@ class RetryDelay(NamedTuple):
         return cls(retry_after_ms, longest)
 
     def after(self, failures: int, random: Random) -> int:
-        """Jitter adds up to half, so ids that fail together come back apart and none is early."""
-        # Doubling nothing would give nothing for ever.
+        """Jitter adds up to half the delay, so ids that fail together return apart, none early."""
+        # A first delay of 0 would stay 0, so the doubling then starts from one second.
         doubled = (self.first_ms or SECOND_MS) << min(failures - 1, _MOST_DOUBLINGS)
         shortest = max(self.first_ms, min(doubled, _with_room_for_jitter(self.longest_ms)))
         return random.randint(shortest, min(self.longest_ms, shortest * 3 // 2))

@@ -28,7 +28,7 @@ def _letters(name: str) -> str:
 def _likeness(name: str, field: str) -> float:
     typed, meant = _letters(name), field.lower()
     ratio = SequenceMatcher(None, typed, meant).ratio()
-    # One slip in a three-letter name scores low as a ratio.
+    # One typing mistake in a three-letter name gives a low ratio, so it is looked for separately.
     one_slip = len(typed) == len(meant) and (
         sorted(typed) == sorted(meant) or sum(map(str.__ne__, typed, meant)) == 1
     )

@@ -9,7 +9,8 @@ from wfstate.rules.text import as_editors_write, as_text, is_blank
 from wfstate.rules.values import Json, admit
 
 _STEP = re.compile(r"\.?\[([0-9]{1,9})\]|\.([^.\[]+)")
-# Braces that may be meant as a template. JSON's are not: a quote or a brace follows them.
+# This finds braces that may be meant as a template. It skips JSON's, which are followed by a quote
+# or another brace.
 _BRACES = re.compile(
     r"(?<!\{)(?P<open>\{++)\s*+(?P<at>@?)(?P<inside>[^{}\"][^{}]{0,999}+)(?P<close>\}{0,2})"
 )
@@ -25,7 +26,7 @@ _LONGEST_TEMPLATE = 1000
 
 
 class _Unresolved(Exception):
-    """Why one template leads nowhere."""
+    """The reason why one template cannot be resolved."""
 
 
 class Templates:
@@ -111,10 +112,10 @@ class Templates:
                 return found[0]
             if len(found[0]) > _LONGEST_TEMPLATE:
                 raise _Unresolved(f"it is longer than {_LONGEST_TEMPLATE} characters")
-            # Only what is used is checked: a flaw elsewhere in an output is not this node's.
+            # Only the part that is used is checked, so a flaw elsewhere does not stop this node.
             text = as_text(as_editors_write(admit(self._follow(*reference), "outputs")))
-            # `cursor:` and nothing more would be one key for every item that lacks the field,
-            # and Has with nothing to look for would say whether the list exists.
+            # A blank would make `cursor:{item.id}` one key for every item that lacks an id. And a
+            # Has with nothing to look for would only say whether the list exists.
             if field in ("key", "listMembershipValue") and is_blank(text):
                 raise _Unresolved(f"it is null or blank, and every part of {field} must be filled")
         except _Unresolved as reason:
@@ -170,7 +171,7 @@ class NodeIdTemplates(Templates):
         label = self._labels.get(node_id, "")
         if not (label and rest.startswith(label) and rest[len(label) :][:1] in ".["):
             label = rest.partition(".")[0]
-            # No name follows a list, so in `Rows[0].id` the index is where the path starts.
+            # A list has no named members, so in `Rows[0].id` the path starts at the index.
             if isinstance(self._outputs.get(node_id), list):
                 label = self._INDEX_ON_A_WORD.split(label, maxsplit=1)[0]
         return node_id, rest.removeprefix(label)
@@ -187,7 +188,8 @@ class NameTemplates(Templates):
 
     def _split(self, found: re.Match[str]) -> tuple[str, str] | None:
         name, path = found.groups()
-        # Such as a regular expression's `x{3}`, or a shell's `{a.png,b.png}`.
+        # Some braces are only text, such as a regular expression's `x{3}` or a shell's
+        # `{a.png,b.png}`.
         looks_like_text = (
             name.isdecimal()
             or any(mark in path for mark in '",;')

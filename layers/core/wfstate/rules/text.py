@@ -27,7 +27,7 @@ def is_blank(value: object) -> bool:
 
 
 def typed_value(text: str) -> Json:
-    """The value that editor text stands for. Text that would lose anything stays text."""
+    """The value that an editor's text stands for. It stays text if anything would be lost."""
     trimmed = trim(text)
     if trimmed.startswith(("{", "[")):
         try:
@@ -66,7 +66,7 @@ def as_editors_write(value: Json) -> Json:
 
 
 def shown(value: object) -> str:
-    """A refused value as a message gives it."""
+    """How a refused value appears in an error message."""
     return quoted(value) if isinstance(value, str) else values.dumps(value)[:40]
 
 

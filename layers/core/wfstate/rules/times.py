@@ -14,7 +14,7 @@ _FORMS = "epoch milliseconds, or a time with a zone such as 2027-01-15T08:00:00Z
 
 
 def milliseconds_at(given: Json, name: str) -> int:
-    """Rounded up, so that nothing happens before its time."""
+    """The time is rounded up, so that nothing happens early."""
 
     def refusal(cause: str) -> InvalidRequest:
         return InvalidRequest(name, f"{name} is {shown(given)}, which {cause}. Send {_FORMS}.")
