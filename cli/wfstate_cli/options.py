@@ -12,7 +12,7 @@ from wfstate_client import Holding
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _not_blank(_ctx: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+def not_blank(value: str | None) -> str | None:
     if value is not None and not value.strip():
         raise click.BadParameter("it is blank. Check the variable that fills it")
     return value
@@ -23,7 +23,12 @@ def text_option(
 ) -> Callable[[F], F]:
     """An option whose text the service reads. Blank is an unset variable, so it is refused."""
     return click.option(
-        name, *parameter, metavar=metavar, help=help_, callback=_not_blank, **details
+        name,
+        *parameter,
+        metavar=metavar,
+        help=help_,
+        callback=lambda _ctx, _option, value: not_blank(value),
+        **details,
     )
 
 
@@ -67,10 +72,10 @@ def run_id_option(command: F) -> F:
 
 
 def _as_holding(
-    ctx: click.Context, option: click.Parameter, parts: tuple[str, str, str] | None
+    _ctx: click.Context, _option: click.Parameter, parts: tuple[str, str, str] | None
 ) -> Holding | None:
     for part in parts or ():
-        _not_blank(ctx, option, part)
+        not_blank(part)
     return parts and Holding(*parts)
 
 

@@ -142,6 +142,22 @@ def test_a_whole_row_changes_with_any_field_but_not_with_their_order(run):
     assert run("sku,price,note\na,1,y\n", "--whole-row")[1][0]["kind"] == "changed"
 
 
+def test_each_field_that_is_named_is_watched(run):
+    watching = ["--value", "price", "--value", "name"]
+    run("sku,price,name,note\na,1,hat,x\nb,1,hat,x\nc,1,hat,x\n", *watching)
+    _, told = run("sku,price,name,note\na,2,hat,x\nb,1,cap,x\nc,1,hat,y\n", *watching)
+    assert {each["id"]: each["value"] for each in told} == {
+        "a": {"price": "2", "name": "hat"},
+        "b": {"price": "1", "name": "cap"},
+    }
+
+
+def test_a_second_field_for_the_id_is_refused_and_not_dropped(cli):
+    result = cli("once", "mark", "s", "--id", "shop", "--id", "sku", stdin="shop,sku\n1,a\n2,a\n")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "an id is one field" in result.stderr
+
+
 def test_a_change_whose_command_failed_is_run_again_though_the_input_has_moved_on(run):
     assert run("sku,price\na,1\n", "--value", "price", then="exit 3")[0] == 123
     code, (told,) = run("sku,price\n", "--value", "price")

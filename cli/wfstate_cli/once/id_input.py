@@ -16,7 +16,7 @@ from wfstate.rules.text import trim
 from wfstate_cli.failures import Exit, Failure
 from wfstate_cli.lines import arrivals, bad_line, reason_for, standard_input, whole_text
 from wfstate_cli.once.rows import Row, rows_in
-from wfstate_cli.options import flag, text_option
+from wfstate_cli.options import flag, not_blank
 from wfstate_client.batches import in_batches
 
 Function = Callable[..., Any]
@@ -37,7 +37,7 @@ class IdInput:
     raw: bool
     id_field: str | None
     ids: tuple[str, ...] = ()
-    value: str | None = None
+    value: tuple[str, ...] = ()
     whole_row: bool = False
 
     def __post_init__(self) -> None:
@@ -125,10 +125,15 @@ class IdInput:
                 raise ValueError("it looks like a row of totals. Remove it, or add --raw.")
             if not self.has_values:
                 return Given(self._checked(found), row.fields)
-            value = row.get(self.value) if self.value else row.fields
+            value = self._value_in(row)
             return Given(self._checked(found), value=contents.admit_value(value, "the value"))
         except (Problem, ValueError) as fault:
             raise Failure(Exit.REFUSED, f"{row.place}: {reason_for(fault)}") from None
+
+    def _value_in(self, row: Row) -> Any:
+        if len(self.value) == 1:
+            return row.get(self.value[0])
+        return {name: row.get(name) for name in self.value} or row.fields
 
     def _checked(self, given: str | int) -> str:
         text = (new_id if self.may_be_new else once_id)(given, "ids", "the id")
@@ -148,20 +153,40 @@ def _refuse_two_rows_for_an_id(given: list[Given]) -> None:
             )
 
 
+def _only_field(
+    _ctx: click.Context, _option: click.Parameter, names: tuple[str, ...]
+) -> str | None:
+    """Click would keep the last, and rows that differ only in another field would pass for one."""
+    if len(set(names)) > 1:
+        raise click.BadParameter("an id is one field. Join the fields into one first")
+    return not_blank(names[0]) if names else None
+
+
 def reads_ids(
     *, may_be_new: bool = False, values: bool = False, arguments: bool = True
 ) -> Callable[[Function], Function]:
     """Gives a command the options that say where its ids are, and passes them on as `source`."""
     options = [
-        text_option("--id", "FIELD", "Read CSV or JSON rows, whose id is this field.", "id_field"),
+        click.option(
+            "--id",
+            "id_field",
+            metavar="FIELD",
+            help="Read CSV or JSON rows, whose id is this field.",
+            multiple=True,
+            callback=_only_field,
+        ),
         flag(
             "--raw", "Take each id as it is, even one that looks like a row or a rewritten number."
         ),
     ]
     if values:
         options += [
-            text_option(
-                "--value", "FIELD", "With --id: an id is new again when this field changes."
+            click.option(
+                "--value",
+                metavar="FIELD",
+                help="With --id: an id is new again when this field changes. Repeat it for more.",
+                multiple=True,
+                callback=lambda _ctx, _option, names: tuple(map(not_blank, names)),
             ),
             flag("--whole-row", "With --id: an id is new again when any field changes."),
         ]
