@@ -134,7 +134,7 @@ class LeaseLost(Problem):
 
     def __init__(self, set_name: str, once_id: str, outcome: str = "nothing was written") -> None:
         super().__init__(
-            f"This token no longer holds {quoted(once_id)} in {quoted(set_name)}, so {outcome}. "
+            f"This run no longer holds {quoted(once_id)} in {quoted(set_name)}, so {outcome}. "
             "Another run may have taken over: stop this one.",
             set=set_name,
             id=once_id,

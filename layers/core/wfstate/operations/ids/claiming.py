@@ -195,7 +195,7 @@ def _plan(
         entries.ids,
         decide,
         reply,
-        Needs("this token's live lease" if request.renew_only else "a free id", can_move),
+        Needs("this holder's live lease" if request.renew_only else "a free id", can_move),
         to_slide=lambda stored: not stored.is_changed_by(entries.about(stored)),
         look=look if allowance else None,
         to_park=to_park,

@@ -199,4 +199,4 @@ def count_over(
 
 
 def held_by(holder: str) -> Needs:
-    return Needs("this token's latest, unfinished claim", lambda stored: stored.is_held_by(holder))
+    return Needs("this holder's latest, unfinished claim", lambda stored: stored.is_held_by(holder))
