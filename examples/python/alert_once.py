@@ -17,7 +17,7 @@ def alert_new(client: Client, transactions: list[str], alert: Callable[[str], No
 
 
 def start_quietly(client: Client, transactions: list[str]) -> None:
-    """Call it before `alert_new`, so that what was in the feed at first brings no alert."""
+    """Call it before alerting, so that what was in the feed at first brings no alert."""
 
     def mark_all() -> None:
         client.once.mark("alerts", transactions, ttl="30d", sliding=True)

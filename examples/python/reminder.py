@@ -9,11 +9,20 @@ A reminder is never early. One that was sent just before a crash is sent again.
 import sys
 from collections.abc import Callable
 
-from wfstate_client import Client
+from wfstate_client import Client, steps
 
 
 def remind(client: Client, reminder_id: str, text: str, delay: str) -> None:
     client.once.add("reminders", [(reminder_id, text)], delay=delay)
+
+
+def cancel(client: Client, reminder_id: str) -> None:
+    """The id is left as done, so that a late copy of its event cannot set the reminder again."""
+    client.commit(
+        steps.once.add("reminders", [reminder_id]),  # Forget needs an id that is known.
+        steps.once.forget("reminders", reminder_id),
+        steps.once.mark("reminders", reminder_id, ttl="30d"),
+    )
 
 
 def send_due(client: Client, send: Callable[[str], None]) -> None:

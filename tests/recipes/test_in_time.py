@@ -39,6 +39,20 @@ def test_a_reminder_is_sent_and_never_early(new_world, mishap):
     assert_survives(mishap, lambda: Reminders(new_world(), reminder))
 
 
+@pytest.mark.parametrize("events", ["set cancel set", "cancel set", "set cancel cancel set"])
+def test_a_cancelled_reminder_stays_cancelled_when_its_event_comes_again(world, events):
+    client, sent = world.new_run().client, []
+    reminder.remind(client, "kept", "kept", 5)
+    for event in events.split():
+        if event == "set":
+            reminder.remind(client, "trial", "cancelled", 5)
+        else:
+            reminder.cancel(client, "trial")
+    world.pass_time(5)
+    reminder.send_due(client, sent.append)
+    assert sent == ["kept"]
+
+
 class Edits(Job):
     """The document is edited again while its first version may be being published."""
 
@@ -117,4 +131,4 @@ def test_runs_inside_each_others_calls_keep_to_the_vendors_slots_and_rate(world)
     world.pass_time(harness.PAST_ANY_DELAY)
     world.new_run().do(impatient_run)
     assert (len(times), max(most)) == (40, 3)
-    assert all(later - first >= 0.999 for first, later in zip(times, times[10:], strict=False))
+    assert all(later - first >= 0.999 for first, later in zip(times, times[9:], strict=False))
