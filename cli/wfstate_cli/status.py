@@ -27,17 +27,21 @@ _AT_ONCE = 4
 
 
 @click.command(cls=Command)
-@click.option("--all", "of_all", is_flag=True, help="Every workflow. It needs an owner token.")
+@click.option(
+    "--all", "of_all", is_flag=True, help="Every workflow. The token must reach them all."
+)
 @duration_option("--waiting-for", "How long an item may wait, if not 25h.")
 @duration_option(
-    "--held-for", "How long a lock or an id may be held. By default a lock has no limit."
+    "--held-for",
+    "How long a lock may be held, and an id too if it is 5m or more. Locks have no default.",
 )
 @click.option("--quiet", "-q", is_flag=True, help="Print only the problems, as for cron's mail.")
 def status(of_all: bool, waiting_for: str | None, held_for: str | None, quiet: bool) -> None:
     """Say whether a workflow needs a person, and exit 1 if it does.
 
     A problem is a parked id, an id that keeps failing, an item that has waited too long, a lock
-    that has been held too long, a late heartbeat, or no room for another key.
+    that has been held too long, a late heartbeat, or no room for another key. It also exits 1 if
+    the workflow has stored nothing, since its name or the URL may be mistyped.
 
     \b
       wfstate status
@@ -52,16 +56,17 @@ def status(of_all: bool, waiting_for: str | None, held_for: str | None, quiet: b
 
     if not of_all:
         found = ask(client.workflow.id)
-        _report(client.workflow.id, found, quiet)
+        if found.exists or wants_json():
+            _report(client.workflow.id, found, quiet)
         if not found.exists:
             note(f"The workflow {quoted(client.workflow.id)} has stored nothing. Check its name.")
         elif not (quiet or wants_json()):
             _print_details(found)
-        return answer(found.ok)
+        return answer(found.ok and found.exists)
 
     if not (workflows := client.workflows()):
         note(f"There are no workflows at {client.url}. Check the URL.")
-    are_well, errors = True, []
+    are_well, errors = bool(workflows), []
     with ThreadPoolExecutor(_AT_ONCE) as threads:
         asked = {workflow: threads.submit(ask, workflow) for workflow in workflows}
         try:

@@ -56,13 +56,17 @@ def test_a_workflow_that_cannot_be_read_hides_no_other(cli, wire, workflow, monk
 
 
 def test_a_mistyped_name_is_pointed_out_even_with_quiet(cli):
-    assert "has stored nothing" in cli("status", "--quiet").stderr
+    for options in ([], ["--quiet"]):
+        result = cli("status", *options)
+        assert (result.exit_code, result.stdout) == (1, "")
+        assert "has stored nothing" in result.stderr
     assert 'no heartbeat named "snyc"' in cli("heartbeat", "--stop", "--name", "snyc").stderr
 
 
 def test_a_mistyped_folder_is_pointed_out_even_with_quiet(tmp_path):
     command = [WFSTATE, "--url", f"file:{tmp_path}/dataa", "status", "--all", "--quiet"]
-    assert "no workflows" in subprocess.run(command, capture_output=True, text=True).stderr
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.returncode, "no workflows" in ran.stderr) == (1, True)
 
 
 def test_stop_ends_a_heartbeat(cli):
