@@ -39,6 +39,27 @@ def test_the_steps_of_a_commit_share_one_time_when_it_meets_a_newer_lease(api, s
     assert reply["results"][1]["claimed"] == ["x"]
 
 
+def test_a_newer_lease_does_not_make_an_id_look_lapsed_that_was_renewed_during_the_read(
+    api, sqlite_store, clock
+):
+    api.ok("once/claim", set="jobs", ids="x", token="A", leaseSeconds=2)
+
+    class TornRead(Watched):
+        def get(self, addresses):
+            stale = {at: row for at, row in super().get(addresses).items() if row}
+            if not was_torn:
+                was_torn.append(True)
+                for ids in ("x", ["x", "y"]):
+                    clock.advance(1500)
+                    api.ok("once/claim", set="jobs", ids=ids, token="A", leaseSeconds=2)
+            return super().get(addresses) | stale
+
+    was_torn = []
+    steps = [{"operation": "once/claim", "set": "jobs", "ids": each} for each in "xxy"]
+    slow = api.with_store(TornRead(sqlite_store))
+    assert slow.refused("condition_failed", "workflow/commit", token="B", steps=steps)["step"] == 0
+
+
 def test_forgetting_a_set_takes_an_id_that_slid_after_it_was_listed(api, sqlite_store, clock):
     mark = {"set": "feed", "ids": "x", "ttl": 2, "sliding": True}
     api.ok("once/mark", **mark)

@@ -35,8 +35,12 @@ def catch_up_with_leases(unit: UnitOfWork, subjects: Iterable[Address]) -> None:
     The steps of a commit share one time, which must not be before a lease that they read began.
     """
     for address in subjects:
-        if address.name.startswith(ONCE) and (record := record_in(unit.peek(address))):
-            unit.now = max(unit.now, record.granted_at)
+        record = record_in(unit.peek(address)) if address.name.startswith(ONCE) else None
+        if record and record.granted_at > unit.now:
+            # Another row may have changed between its read and this time. By depending on this row
+            # too, an answer that writes nothing has both of them read again.
+            unit.read(address)
+            unit.now = record.granted_at
 
 
 class StoredId:
