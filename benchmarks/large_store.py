@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import count
 from random import Random
@@ -89,12 +89,7 @@ def large_set() -> Iterator[Row]:
         calls.append(len(watched.calls))
         return seconds
 
-    with (
-        scratch() as folder,
-        closing(SqliteStore(folder / "full")) as full,
-        closing(SqliteStore(folder / "empty")) as empty,
-    ):
-        _add_a_million_done_ids(full)
+    with _with_a_million_done_ids_and_with_none() as (full, empty):
         _add_stuck_items(full)
         calls: tuple[list[int], list[int]] = [], []
         large, small = side_by_side(50, *map(partial, [take_100] * 2, (full, empty), calls))
@@ -113,12 +108,7 @@ def status() -> Iterator[Row]:
         calls.append(len(watched.calls))
         return seconds
 
-    with (
-        scratch() as folder,
-        closing(SqliteStore(folder / "full")) as full,
-        closing(SqliteStore(folder / "empty")) as empty,
-    ):
-        _add_a_million_done_ids(full)
+    with _with_a_million_done_ids_and_with_none() as (full, empty):
         for api in map(_api, (full, empty)):
             api.ok("state/set", key="cursor", value=1)
             api.ok("workflow/heartbeat", within="1h")
@@ -139,6 +129,17 @@ def status() -> Iterator[Row]:
             f"{min(asked(full, calls[0]) for _ in range(5)) * 1000:.0f} ms, "
             f"and {calls[0][-1]} store calls",
         )
+
+
+@contextmanager
+def _with_a_million_done_ids_and_with_none() -> Iterator[tuple[SqliteStore, SqliteStore]]:
+    with (
+        scratch() as folder,
+        closing(SqliteStore(folder / "full")) as full,
+        closing(SqliteStore(folder / "empty")) as empty,
+    ):
+        _add_a_million_done_ids(full)
+        yield full, empty
 
 
 def _add_a_million_done_ids(store: SqliteStore) -> None:
